@@ -1,0 +1,28 @@
+// Package fabric describes a RoCEv2 network: its cabling and the settings of every port. It does no
+// I/O. Start at Fabric; the sub-packages hold its parts.
+package fabric
+
+import (
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/topology"
+)
+
+// A Fabric is a topology with every setting resolved. Devices that are set alike share one value,
+// which must not be changed.
+type Fabric struct {
+	*topology.Graph
+	Switches []*device.Switch // by NodeID; nil for a host
+	Ports    []*device.Port   // by PortID; nil for a NIC
+	NICs     []*device.NIC    // by PortID; nil for a switch port
+}
+
+// SwitchAt returns the settings of the switch that owns port p, or nil for a NIC.
+func (f *Fabric) SwitchAt(p topology.PortID) *device.Switch { return f.Switches[f.End(p).Node] }
+
+// PauseAt returns the PFC machinery of a switch port or NIC.
+func (f *Fabric) PauseAt(p topology.PortID) *device.Pause {
+	if nic := f.NICs[p]; nic != nil {
+		return &nic.Pause
+	}
+	return &f.Ports[p].Pause
+}
