@@ -1,0 +1,79 @@
+// Package text turns a user's file into UTF-8 with \n line ends. Start at Read.
+package text
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// SizeLimit is the most that Read takes from a file, a pipe or a device.
+const SizeLimit = 256 * unit.MB
+
+// A File is text and the name that the user knows it by.
+type File struct {
+	Name string
+	Text string // UTF-8, with \n line ends
+}
+
+// Read returns the text of the file at path. Its errors are source.Problems.
+func Read(path string) (File, error) { return read(path, SizeLimit) }
+
+func read(path string, limit unit.Bytes) (File, error) {
+	at := source.Position{File: path}
+	tooLarge := source.Problemf(at, "larger than the limit of %s: keep only the part that is needed", limit.Short())
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return File{}, unreadable(at, err)
+	case info.IsDir():
+		return File{}, source.Problemf(at, "is a folder: name a file in it")
+	case info.Size() > int64(limit):
+		return File{}, tooLarge
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, unreadable(at, err)
+	}
+	// A pipe or a device has no size to ask for.
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return File{}, unreadable(at, err)
+	}
+	if len(data) > int(limit) {
+		return File{}, tooLarge
+	}
+	return Decode(path, data)
+}
+
+func unreadable(at source.Position, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return source.Problemf(at, "no such file: check the name and the folder")
+	}
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inPath.Err
+	}
+	return source.Problemf(at, "cannot be read (%v): check the path and its permissions", err)
+}
+
+// Terminal logs double the carriage return.
+var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+
+// Decode reads UTF-8, or UTF-16 that starts with a byte order mark. Other bytes become U+FFFD.
+func Decode(name string, data []byte) (File, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	// BOMOverride passes the bytes after a UTF-8 mark through unchecked.
+	content := strings.ToValidUTF8(string(decoded), "\uFFFD")
+	if err != nil || strings.ContainsRune(content, 0) {
+		return File{}, source.Problemf(source.Position{File: name},
+			"holds binary data, or UTF-16 with no byte order mark: save it as plain text in UTF-8")
+	}
+	return File{Name: name, Text: lineEnds.Replace(content)}, nil
+}
