@@ -1,0 +1,180 @@
+package expect
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+// deepestLists bounds the work, which multiplies with each level.
+const deepestLists = 3
+
+var functions = []string{"port", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
+
+var summaries = map[string]func([]float64) float64{
+	"sum": floats.Sum, "min": floats.Min, "max": floats.Max,
+	"mean": func(numbers []float64) float64 { return floats.Sum(numbers) / float64(len(numbers)) },
+}
+
+func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (operand, error) {
+	switch {
+	case !slices.Contains(functions, name):
+		return c.problem(node, "there is no function %s: %s", name, source.Suggest(name, functions))
+	case name == "port":
+		return c.port(node, arguments)
+	case len(arguments) == 2 && isPredicate(arguments[1]):
+		return c.overList(node, name, arguments[0], arguments[1].(*ast.PredicateNode).Node)
+	case len(arguments) != 1 || name == "count":
+		return c.problem(node, "%s cannot take these arguments: see how they go in len(flows), "+
+			"count(flows, .fct > 1ms) and max(map(flows, .fct))", name)
+	case name == "abs":
+		o, err := c.want(number, arguments[0])
+		o.optional = false
+		return o.then(o.shape, func(v value) (value, error) { return value{number: math.Abs(v.number)}, nil }), err
+	}
+	items, err := c.want(list, arguments[0])
+	switch {
+	case err != nil:
+		return items, err
+	case name == "len":
+		return length(items), nil
+	default:
+		return c.summarise(node, name, items)
+	}
+}
+
+func isPredicate(node ast.Node) bool {
+	_, ok := node.(*ast.PredicateNode)
+	return ok
+}
+
+func length(items operand) operand {
+	return items.then(shape{kind: number, count: true}, func(v value) (value, error) {
+		return value{number: float64(len(v.items))}, nil
+	})
+}
+
+func (c *compiler) summarise(node ast.Node, name string, items operand) (operand, error) {
+	s := *items.item
+	if s.kind != number {
+		return c.problem(node, "%s needs a list of numbers: pick them with map, as in %[1]s(map(flows, .goodput))", name)
+	}
+	s.optional, s.bare = false, false
+	return items.then(s, func(v value) (value, error) {
+		if len(v.items) == 0 {
+			return value{}, &noData{items.text, "is empty"}
+		}
+		numbers := make([]float64, len(v.items))
+		for i, item := range v.items {
+			numbers[i] = item.number
+		}
+		return value{number: summaries[name](numbers)}, nil
+	}), nil
+}
+
+// overList compiles a function that works out body for every item. It never stops early, so an
+// unknown value fails the claim wherever in the list it is.
+func (c *compiler) overList(node ast.Node, name string, listNode, bodyNode ast.Node) (operand, error) {
+	items, err := c.want(list, listNode)
+	if err != nil {
+		return items, err
+	}
+	if c.depth == deepestLists {
+		return c.problem(node, "functions over lists nest more than %d deep: split the expectation", deepestLists)
+	}
+	inner := compiler{text: c.text, at: c.at, item: items.item, depth: c.depth + 1}
+	if name == "map" || name == "sum" {
+		body, err := inner.compile(bodyNode)
+		c.names = append(c.names, inner.names...)
+		body.bare = false
+		mapped := each(items, body, shape{kind: list, item: &body.shape}, func(_, answer value) (value, bool) { return answer, true })
+		if err != nil || name == "map" {
+			return mapped, err
+		}
+		mapped.text = items.text
+		return c.summarise(node, name, mapped)
+	}
+	body, err := inner.want(truth, bodyNode)
+	c.names = append(c.names, inner.names...)
+	kept := each(items, body, items.shape, func(item, answer value) (value, bool) { return item, answer.truth })
+	switch {
+	case err != nil || name == "filter":
+		return kept, err
+	case name == "count":
+		return length(kept), nil
+	}
+	c.addQuantifierTerms(items, kept, body, inner.terms)
+	return items.with(kept, shape{kind: truth}, func(whole, part value) (value, error) {
+		if name != "all" {
+			return value{truth: (len(part.items) > 0) == (name == "any")}, nil
+		}
+		if len(whole.items) == 0 {
+			return value{}, &noData{items.text, "is empty"}
+		}
+		return value{truth: len(part.items) == len(whole.items)}, nil
+	}), nil
+}
+
+// each returns the list of what pick keeps, given each item and body's value for it.
+func each(items, body operand, s shape, pick func(item, answer value) (value, bool)) operand {
+	s.optional = false
+	return operand{shape: s, eval: func(in scope) (picked value, err error) {
+		v, err := items.eval(in)
+		for i, item := range v.items {
+			answer, err := body.eval(scope{in.run, item})
+			if lack, absent := errors.AsType[*noData](err); absent {
+				return value{}, &noData{fmt.Sprintf("in %s[%d], %s", items.text, i, lack.node), lack.why}
+			}
+			if kept, ok := pick(item, answer); ok {
+				picked.items = append(picked.items, kept)
+			}
+		}
+		return picked, err
+	}}
+}
+
+// addQuantifierTerms shows how many items meet the test, and the range of each number in it.
+func (c *compiler) addQuantifierTerms(items, kept, body operand, inner []term) {
+	tally := items.with(kept, shape{}, func(whole, part value) (value, error) {
+		return value{word: fmt.Sprintf("%d of %d", len(part.items), len(whole.items))}, nil
+	})
+	c.addTerm(wordTerm(items.text+" with "+body.text, tally))
+	for _, t := range inner {
+		if t.kind != number {
+			continue
+		}
+		c.addTerm(wordTerm(t.text, operand{eval: func(in scope) (value, error) {
+			v, err := items.eval(in)
+			least, most := math.Inf(1), math.Inf(-1)
+			for _, item := range v.items {
+				if answer, err := t.eval(scope{in.run, item}); err == nil {
+					least, most = min(least, answer.number), max(most, answer.number)
+				}
+			}
+			if least > most {
+				return value{word: unknown}, err
+			}
+			span := slices.Compact([]string{t.spell(least), t.spell(most)})
+			return value{word: strings.Join(span, " to ")}, nil
+		}}))
+	}
+}
+
+// wordTerm shows a description that o words.
+func wordTerm(name string, o operand) term {
+	o.text = name
+	return term{o, func(in scope) Term {
+		v, err := o.eval(in)
+		if err != nil {
+			v.word = unknown
+		}
+		return Term{Name: name, Text: v.word}
+	}}
+}
