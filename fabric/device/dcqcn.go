@@ -68,6 +68,8 @@ type DCQCN struct {
 	DefersCNP setting.Value[bool] `key:"defers_cnp"`
 	// HyperGrows multiplies the hyper step by the stages spent in hyper increase, as QCN does.
 	HyperGrows setting.Value[bool] `key:"hyper_grows"`
+	// Releases forgets a flow's state when it is back at the maximum rate, so its next CNP is a first one.
+	Releases setting.Value[bool] `key:"releases"`
 	// Repaces shortens the wait for the next packet when the rate rises during it.
 	Repaces setting.Value[bool] `key:"repaces"`
 }

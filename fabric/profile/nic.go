@@ -125,4 +125,5 @@ func connectX(nic *device.NIC, _ unit.Rate) {
 	d.CNPScope = setting.Assumed(device.PerFlow, "ROCE_CC_CNP_MODERATION allows either, and adapters differ")
 	d.DefersCNP = setting.Assumed(false, "a CNP answers a marked packet (Bai et al., NSDI 2023)")
 	d.HyperGrows = setting.Assumed(false, "NVIDIA describes a fixed step")
+	d.Releases = setting.Documented(true, "mstflint's description of rpg_max_rate")
 }
