@@ -18,6 +18,12 @@ type Field struct {
 	tag   reflect.StructTag
 }
 
+// FieldOf returns the Field for an addressable struct field with the given tag, if it is a Value.
+func FieldOf(value reflect.Value, tag reflect.StructTag) (Field, bool) {
+	leaf, isValue := member{value: value}.leaf()
+	return Field{tag.Get("key"), leaf, tag}, isValue
+}
+
 // Set reads text into the value. The error gives the cause and the fix.
 func (f Field) Set(text string, origin source.Origin) error { return f.value.set(text, f.tag, origin) }
 
