@@ -1,0 +1,85 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+// CheckFiles refuses outputs that could not be written, or that would replace an input or each other.
+// Call it before the work starts. Empty paths are passed over.
+func CheckFiles(inputs []string, outputs ...string) error {
+	var problems []error
+	for i, path := range outputs {
+		if path == "" {
+			continue
+		}
+		if fault := fileFault(path, inputs, outputs[:i]); fault != "" {
+			problems = append(problems, source.Problemf(source.Position{File: path}, "%s", fault))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func fileFault(path string, inputs, earlier []string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return "this is a folder: name a file to write"
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Sprintf("there is no folder %s: create it, or write somewhere else", filepath.Dir(path))
+	}
+	for _, input := range inputs {
+		if sameFile(path, input) {
+			return fmt.Sprintf("writing here would replace the input %s: choose another name", input)
+		}
+	}
+	for _, other := range earlier {
+		sameName := filepath.Base(path) == filepath.Base(other) && sameFile(filepath.Dir(path), filepath.Dir(other))
+		if sameName || sameFile(path, other) {
+			return "two outputs would be written here: give each its own name"
+		}
+	}
+	return ""
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// WriteFile replaces the file at path with what write produces: wholly, or not at all.
+func WriteFile(path string, write func(io.Writer) error) error {
+	const everyone = 0o666 // less the umask
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	// A rename would replace a pipe, a device or a link instead of writing through it.
+	save, target := maybe.WriteFile, path
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		target = resolved
+	}
+	if info, err := os.Lstat(target); err == nil && !info.Mode().IsRegular() {
+		save = os.WriteFile
+	}
+	if err := save(target, content.Bytes(), everyone); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// WriteTo writes to the file at path, or to stdout when path is empty.
+func WriteTo(path string, stdout io.Writer, write func(io.Writer) error) error {
+	if path == "" {
+		return write(stdout)
+	}
+	return WriteFile(path, write)
+}

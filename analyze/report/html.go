@@ -1,0 +1,56 @@
+package report
+
+import (
+	"embed"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/finding"
+)
+
+//go:embed page.html style.css
+var layout embed.FS
+
+func (Paragraph) kind() string { return "paragraph" }
+func (List) kind() string      { return "list" }
+func (Table) kind() string     { return "table" }
+func (Code) kind() string      { return "code" }
+func (Findings) kind() string  { return "findings" }
+func (Change) kind() string    { return "change" }
+func (Charts) kind() string    { return "charts" }
+func (Folded) kind() string    { return "folded" }
+
+var (
+	signs = map[Tone]string{Good: "✓", Warning: "!", Bad: "✗"}
+	tones = map[finding.Verdict]Tone{finding.Pass: Good, finding.Warn: Warning, finding.Fail: Bad}
+)
+
+// WriteHTML writes the page as one file that runs no script and fetches nothing.
+func (p *Page) WriteHTML(w io.Writer) error {
+	templates, err := template.New("page.html").Funcs(template.FuncMap{
+		"kind":    Block.kind,
+		"sign":    func(t Tone) string { return signs[t] },
+		"tone":    func(v finding.Verdict) Tone { return tones[v] },
+		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
+		"command": func(arguments []string) string { return shellquote.Join(arguments...) },
+		"numbers": numberColumns,
+		"svg":     Chart.svg,
+		"version": output.Version,
+	}).ParseFS(layout, "*")
+	if err != nil {
+		return err
+	}
+	return templates.Execute(w, p)
+}
+
+func numberColumns(t Table) map[int]bool {
+	rows, numbers := t.texts(), map[int]bool{}
+	for i := range t.Header {
+		numbers[i] = output.HoldsNumbers(rows, i)
+	}
+	return numbers
+}
