@@ -1,0 +1,18 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+# The version is in the path, so changing it installs the new one.
+GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build test lint
+
+build:
+	go build -o rocelab ./cmd/rocelab
+
+test:
+	go test ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run ./...
+	go vet ./...
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
