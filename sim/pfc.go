@@ -1,0 +1,202 @@
+package sim
+
+import (
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// A pauseFrame is an IEEE 802.1Qbb frame for one priority. It has a ring of its own, as it skips the
+// forwarding latency and so overtakes data.
+type pauseFrame struct {
+	at       unit.Time // when the peer obeys it
+	span     unit.Time // zero resumes
+	priority device.Priority
+	root     queueID // real frames do not carry this
+}
+
+// A queueID names one priority of a port.
+type queueID struct {
+	port     topology.PortID
+	priority device.Priority
+}
+
+// A pfcPort is a port's side of priority flow control.
+type pfcPort struct {
+	*port
+	out      ring[pauseFrame]
+	incoming alarm
+
+	frameSize     uint16
+	flight        unit.Time // the link's delay and the peer's reaction
+	span, refresh unit.Time // of the pauses it sends
+	priorities    [device.Priorities]*priorityFlow
+}
+
+// A priorityFlow is the pause state of one priority of a port, in both directions.
+type priorityFlow struct {
+	// Toward the peer.
+	holders             int // buffers that want the peer paused
+	holdingSince        unit.Time
+	blame               *blame
+	refresh             alarm
+	pausesSent, resumes int64
+	firstPause          unit.Time
+
+	// From the peer.
+	pausesReceived         int64
+	pausedBy               queueID
+	pausedSince, resumedAt unit.Time
+	pausedBefore           unit.Time // the length of the pauses that have ended
+	expiry                 alarm
+}
+
+// A blame counts the pauses that one port sent on account of one root queue.
+type blame struct {
+	root, sender queueID
+	pauses       int64
+	first        unit.Time
+	depth        unit.Bytes // of the queue that the sender waited for, at that first pause
+}
+
+func (p *port) flowControl() *pfcPort {
+	if p.pfc == nil {
+		f := p.owner.fabric
+		pause, link := f.PauseAt(p.id), f.LinkAt(p.id)
+		p.pfc = &pfcPort{
+			port: p, frameSize: uint16(pause.Frame.V), span: never, refresh: never,
+			flight: link.Delay + f.PauseAt(p.id.Peer()).Reaction.V,
+		}
+		p.pfc.incoming = newAlarm(alarmPauseArrives, int(p.index), p.pfc.onFrame)
+		if quanta := unit.Bytes(pause.Quanta.V); quanta > 0 {
+			p.pfc.span = link.Rate.Transmit(quanta * device.PauseQuantum)
+			// Refreshes for all eight priorities must leave room on the wire for data.
+			least := 2 * device.Priorities * p.clock.span(p.pfc.frameSize)
+			p.pfc.refresh = max(unit.Time(float64(p.pfc.span)*float64(pause.Refresh.V)), least)
+		}
+	}
+	return p.pfc
+}
+
+func (p *pfcPort) flow(priority device.Priority) *priorityFlow {
+	if p.priorities[priority] == nil {
+		subject := int(p.index)*device.Priorities + int(priority)
+		p.priorities[priority] = &priorityFlow{
+			firstPause: never,
+			refresh:    newAlarm(alarmPauseRefresh, subject, func(now unit.Time) { p.onRefresh(now, priority) }),
+			expiry:     newAlarm(alarmPauseExpires, subject, func(now unit.Time) { p.onResume(now, priority) }),
+		}
+	}
+	return p.priorities[priority]
+}
+
+// history returns the priority's pause state, or nil if it has never sent or received a pause.
+func (p *port) history(priority device.Priority) *priorityFlow {
+	if p.pfc == nil {
+		return nil
+	}
+	return p.pfc.priorities[priority]
+}
+
+// hold pauses the peer until a matching release.
+func (p *pfcPort) hold(now unit.Time, priority device.Priority, root queueID, depth unit.Bytes) {
+	flow := p.flow(priority)
+	if flow.holders++; flow.holders > 1 {
+		return
+	}
+	if flow.blame == nil || flow.blame.root != root {
+		flow.blame = p.owner.blameFor(blame{root: root, sender: queueID{p.id, priority}, first: now, depth: depth})
+	}
+	flow.holdingSince, flow.firstPause = now, min(flow.firstPause, now)
+	p.sendPause(now, priority)
+}
+
+func (p *pfcPort) release(now unit.Time, priority device.Priority) {
+	flow := p.flow(priority)
+	if flow.holders--; flow.holders == 0 {
+		flow.refresh.cancel()
+		flow.resumes++
+		p.send(now, pauseFrame{priority: priority})
+	}
+}
+
+func (p *pfcPort) onRefresh(now unit.Time, priority device.Priority) {
+	p.owner.model.reviewPauses(now, p.port)
+	if p.flow(priority).holders > 0 {
+		p.sendPause(now, priority)
+	}
+}
+
+func (p *pfcPort) sendPause(now unit.Time, priority device.Priority) {
+	flow := p.flow(priority)
+	flow.pausesSent++
+	flow.blame.pauses++
+	p.owner.alarms.set(&flow.refresh, now+p.refresh)
+	p.send(now, pauseFrame{span: p.span, priority: priority, root: flow.blame.root})
+}
+
+// send puts f on the wire as soon as the frame in progress ends.
+func (p *pfcPort) send(now unit.Time, f pauseFrame) {
+	p.busyUntil = max(now, p.busyUntil) + p.clock.span(p.frameSize)
+	f.at = p.busyUntil + p.flight
+	if p.fault != nil && p.fault.loses(f.at) {
+		return
+	}
+	if worker := p.owner.worker; p.out.empty() {
+		worker.notices = append(worker.notices, notice{p.peer, f.at, true})
+	}
+	*p.out.push() = f
+}
+
+func (p *pfcPort) onFrame(now unit.Time) {
+	in := &p.peer.pfc.out
+	f := *in.front()
+	if in.pop(); !in.empty() {
+		p.owner.alarms.set(&p.incoming, in.front().at)
+	}
+	if f.span == 0 {
+		p.onResume(now, f.priority)
+		return
+	}
+	flow := p.flow(f.priority)
+	flow.pausesReceived++
+	if !p.owner.model.obeys(p.port, f.priority) {
+		return
+	}
+	until := now + f.span
+	if p.fault != nil {
+		until = min(until, p.fault.failsAt)
+	}
+	p.owner.alarms.set(&flow.expiry, until)
+	flow.pausedBy = f.root
+	if !p.paused.Has(f.priority) {
+		p.paused |= f.priority.Set()
+		flow.pausedSince = now
+		p.owner.model.onPauseChange(now, p.port)
+	}
+}
+
+func (p *pfcPort) onResume(now unit.Time, priority device.Priority) {
+	if !p.paused.Has(priority) {
+		return
+	}
+	flow := p.flow(priority)
+	flow.expiry.cancel()
+	flow.pausedBefore += now - flow.pausedSince
+	flow.resumedAt = now
+	p.paused &^= priority.Set()
+	p.owner.model.onPauseChange(now, p.port)
+}
+
+// pausedFor returns how long in all the priority has been paused by now.
+func (p *port) pausedFor(now unit.Time, priority device.Priority) unit.Time {
+	flow := p.history(priority)
+	switch {
+	case flow == nil:
+		return 0
+	case p.paused.Has(priority):
+		return flow.pausedBefore + max(now-flow.pausedSince, 0)
+	default:
+		return flow.pausedBefore
+	}
+}

@@ -1,0 +1,105 @@
+package result
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// SumUpFlows works out the totals and size classes that follow from r.Flows. Completion times leave
+// out the flows that began during the warm-up, or that never began.
+func (r *Run) SumUpFlows(warmup unit.Time) {
+	t := &r.Totals
+	var all completions
+	var bySize [mostSizeClasses]completions
+	var rated, sum, squares float64
+	for i := range r.Flows {
+		flow := &r.Flows[i]
+		t.Flows++
+		if flow.Goodput.Known {
+			rate := flow.Goodput.V.Gigabits()
+			rated, sum, squares = rated+1, sum+rate, squares+float64(rate*rate)
+		}
+		if !flow.Bytes.Known {
+			t.FlowsEndless++
+			continue
+		}
+		if flow.FCT.Known {
+			t.FlowsFinished++
+		}
+		if flow.Start >= warmup || !flow.FCT.Known {
+			all.add(flow)
+			bySize[sizeClassOf(flow.Bytes.V)].add(flow)
+		}
+	}
+	if squares > 0 {
+		t.Fairness = counter.Of(sum * sum / (rated * squares)) // Jain, Chiu and Hawe, 1984
+	}
+	t.Completion, r.Sizes = all.sumUp(), []SizeClass{}
+	upTo := smallestClass
+	for i := range bySize {
+		switch class := &bySize[i]; class.flows {
+		case 0:
+		case all.flows:
+			r.Sizes = append(r.Sizes, SizeClass{upTo, class.flows, t.Completion})
+		default:
+			r.Sizes = append(r.Sizes, SizeClass{upTo, class.flows, class.sumUp()})
+		}
+		upTo *= 10
+	}
+}
+
+// Size classes end at 1 KB, 10 KB and so on.
+const (
+	smallestClass   = unit.KB
+	mostSizeClasses = 16
+)
+
+func sizeClassOf(size unit.Bytes) (class int) {
+	for upTo := smallestClass; size > upTo && class < mostSizeClasses-1; upTo *= 10 {
+		class++
+	}
+	return class
+}
+
+type completions struct {
+	flows            int64
+	times, slowdowns []float64
+}
+
+func (c *completions) add(flow *Flow) {
+	c.flows++
+	if flow.FCT.Known {
+		c.times, c.slowdowns = append(c.times, float64(flow.FCT.V)), append(c.slowdowns, flow.Slowdown.V)
+	}
+}
+
+// sumUp gives nearest-rank percentiles, so each is a time that some flow took.
+func (c *completions) sumUp() Completion {
+	if c.flows == 0 || int64(len(c.times)) < c.flows {
+		return Completion{}
+	}
+	slices.Sort(c.times)
+	slices.Sort(c.slowdowns)
+	time := func(p float64) counter.Reading[unit.Time] {
+		return counter.Of(unit.Time(stat.Quantile(p, stat.Empirical, c.times, nil)))
+	}
+	slowdown := func(p float64) counter.Reading[float64] {
+		return counter.Of(stat.Quantile(p, stat.Empirical, c.slowdowns, nil))
+	}
+	return Completion{
+		FCTMean: counter.Of(unit.Time(mean(c.times))), FCTP50: time(0.5), FCTP99: time(0.99), FCTMax: time(1),
+		SlowdownMean: counter.Of(mean(c.slowdowns)), SlowdownP50: slowdown(0.5), SlowdownP99: slowdown(0.99),
+	}
+}
+
+// mean adds in order. gonum's sum is vectorised, and rounds differently from one processor to another.
+func mean(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}

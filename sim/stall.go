@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/traffic"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/sim/result"
+)
+
+// checkInterval spaces the searches for a stall or a deadlock.
+const checkInterval = 100 * unit.Microsecond
+
+func (s *Simulation) checkForStall() {
+	s.findDeadlocks()
+	if !s.canMove() {
+		s.stop(s.now, result.Stalled)
+	}
+	// Idle time is skipped, checks and all.
+	s.nextCheck = max(s.nextEvent(), s.now)/checkInterval*checkInterval + checkInterval
+}
+
+// canMove reports whether any frame will move again, or only pauses be kept up.
+func (s *Simulation) canMove() bool {
+	for i := range s.colours {
+		for _, n := range s.colours[i].nodes {
+			if n.model.moving() || n.alarms.promising() {
+				return true
+			}
+		}
+	}
+	for _, p := range s.ports {
+		for priority := range device.Priority(device.Priorities) {
+			if p.paused.Has(priority) && !s.staysPaused(p, priority) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// staysPaused reports whether a pause will hold as long as no frame moves.
+func (s *Simulation) staysPaused(p *port, priority device.Priority) bool {
+	mine, theirs := p.history(priority), p.peer.history(priority)
+	if p.fault != nil && p.fault.failsAt != never {
+		return false
+	}
+	if theirs.holders == 0 { // the resume is on its way, or was lost
+		return !mine.expiry.isSet() && p.peer.pfc.out.empty()
+	}
+	const framesAhead = 16 // a bound on the PFC frames that its pause may have waited behind
+	return theirs.holdingSince+p.peer.pfc.flight+framesAhead*p.peer.clock.span(^uint16(0)) < s.now
+}
+
+// whyUnfinished explains a flow, or a burst, that began at start and has not completed.
+func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
+	c, flow := &s.connections[id], &s.flows[id]
+	obstacle, lasting := s.obstacle(id)
+	switch {
+	case c.outcome == gaveUp && obstacle == "":
+		return "its queue pair gave up: no ACK came within transport.timeout"
+	case c.outcome == gaveUp:
+		return "its queue pair gave up after its retries: " + obstacle
+	case start >= s.end:
+		return "it starts after the run ended"
+	case lasting:
+		return obstacle
+	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.limit:
+		return "it waits for an earlier step of its collective"
+	case s.ending == result.Stalled && obstacle != "":
+		return obstacle + ", and it has no timeout to send again"
+	case s.ending == result.Stalled:
+		return "it stalled"
+	case flow.Size == traffic.Endless:
+		return ""
+	default:
+		return "it was still sending when the run ended"
+	}
+}
+
+// obstacle returns what stands in a flow's way, and whether it is there to stay.
+func (s *Simulation) obstacle(id target) (what string, lasting bool) {
+	c, flow := &s.connections[id], &s.flows[id]
+	for _, way := range []struct {
+		frames string
+		from   topology.PortID
+		route  hop
+	}{{"data", flow.From, c.dataRoute}, {"ACKs", flow.To, c.ackRoute}} {
+		for p, l := range s.walk(way.from, way.route) {
+			priority, obeys := s.nics[way.from].label(flow).CoS, true
+			if l != nil {
+				priority, obeys = l.queue.priority, l.queue.lossless
+			}
+			if block := s.blockAt(p, l, priority, obeys); block != "" {
+				return fmt.Sprintf("its %s cannot pass %s", way.frames, block), true
+			}
+			if loss := s.lossAt(p, l); what == "" && loss != "" {
+				what = fmt.Sprintf("its %s crossed %s", way.frames, loss)
+			}
+		}
+	}
+	return what, false
+}
+
+func (s *Simulation) blockAt(p *port, l *lane, priority device.Priority, obeys bool) string {
+	name := s.Fabric.PortName
+	switch {
+	case p.fault != nil && p.fault.failsAt <= s.now:
+		return fmt.Sprintf("the link from %s to %s, which failed at %s", name(p.id), name(p.peer.id), p.fault.failsAt.Short())
+	case l != nil && l.account.dropped.byCause[counter.DropMTU] > 0:
+		return fmt.Sprintf("%s, whose MTU of %d is too small for its packets",
+			name(l.account.port.id), unit.Bytes(l.longest)-device.EthernetFrame-device.VLANTag)
+	case l != nil && l.queue.shut:
+		return name(p.id) + ", whose queue the PFC watchdog has shut"
+	case l != nil && s.deadlocks.stuck[l.queue]:
+		return name(p.id) + ", which is caught in a PFC deadlock"
+	case !obeys || !p.paused.Has(priority):
+		return ""
+	}
+	root := p.history(priority).pausedBy
+	if n := s.nics[root.port]; n != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo {
+		return fmt.Sprintf("%s, which is paused because %s has stopped taking packets", name(p.id), name(root.port))
+	}
+	if s.ending == result.Stalled && len(s.deadlocks.stuck) == 0 {
+		return name(p.id) + ", which is paused and was never resumed"
+	}
+	return ""
+}
+
+func (s *Simulation) lossAt(p *port, l *lane) string {
+	name := s.Fabric.PortName
+	switch {
+	case l != nil && l.account.dropped.frames > 0:
+		return fmt.Sprintf("%s, which dropped %d frames on ingress", name(l.account.port.id), l.account.dropped.frames)
+	case l != nil && l.queue.dropped.frames > 0:
+		return fmt.Sprintf("%s, which dropped %d frames", name(p.id), l.queue.dropped.frames)
+	case p.fault != nil && p.fault.lost.frames > 0:
+		return fmt.Sprintf("the link from %s, which lost %d frames", name(p.id), p.fault.lost.frames)
+	case s.nics[p.peer.id] != nil && s.nics[p.peer.id].dropped.frames > 0:
+		return fmt.Sprintf("%s, whose receive buffer overflowed", name(p.peer.id))
+	}
+	return ""
+}
