@@ -98,15 +98,23 @@ func unmarkedIsStrict(v *view) []finding.Finding {
 	if !class.PFC.Enabled.V {
 		detail += ", and it gets no PFC"
 	}
-	return v.unlessDoubted(finding.Finding{
+	f := finding.Finding{
 		Rule:     "dscp0-strict",
 		Verdict:  finding.Warn,
 		Summary:  "Unmarked traffic (DSCP 0) has strict priority, so it goes ahead of RoCE.",
 		Detail:   detail + ".",
 		Evidence: v.quote(match.Origin, class.Strict.Origin),
 		Next:     "First check that no RoCE is sent with DSCP 0: see each qos-group's packets in `show queuing interface`.",
-		Change:   offer(v.Config.ChangeToDefaultClass(v.name, 0)),
-	}, nxos.Classification)
+	}
+	roce := v.nic.RoCELabel()
+	if v.port.Classify(roce) == match.V {
+		f.Summary = "Unmarked traffic (DSCP 0) has strict priority, in the same class as RoCE."
+	}
+	// Where RoCE or its CNPs are themselves unmarked, moving DSCP 0 would move them too.
+	if roce.DSCP != 0 && v.nic.CNPLabel().DSCP != 0 {
+		f.Change = offer(v.Config.ChangeToDefaultClass(v.name, 0))
+	}
+	return v.unlessDoubted(f, nxos.Classification)
 }
 
 func starvedClasses(v *view) (found []finding.Finding) {

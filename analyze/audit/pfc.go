@@ -72,7 +72,7 @@ func bitmapDisagrees(d *Device) (found []finding.Finding) {
 		found = append(found, d.unlessDoubted(finding.Finding{
 			Rule:    "pfc-bitmap-wide",
 			Verdict: finding.Warn,
-			Summary: fmt.Sprintf("PFC shows as active on %d of 8 priorities (%x), but the config makes %d no-drop.",
+			Summary: fmt.Sprintf("PFC shows on %d priorities (VL bmap %x), but the config makes only %d no-drop.",
 				size(key.shown), uint8(key.shown), size(key.configured)),
 			Detail: "The bitmap has a bit for each CoS. If pauses really name the others, they also stop CNPs and ordinary traffic. " +
 				"It may only reflect a class that matches DSCP and no CoS. This concerns " + nxos.ListPorts(names(rows[key])) + ".",

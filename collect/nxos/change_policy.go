@@ -43,7 +43,7 @@ func (c *Config) portsUsing(test func(*policy) bool) string {
 		return false
 	}
 	bySystem := uses(c.system)
-	differing := slices.DeleteFunc(c.portNames(), func(name string) bool { return uses(c.stanzaOf(name)) == bySystem })
+	differing := slices.DeleteFunc(slices.Clone(c.portOrder), func(name string) bool { return uses(c.stanzaOf(name)) == bySystem })
 	switch {
 	case !bySystem:
 		return ListPorts(differing)

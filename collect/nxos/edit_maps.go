@@ -115,7 +115,7 @@ var cloudScaleAlphas = [...]unit.Factor{1.0 / 8, 1.0 / 4, 1.0 / 2, 3.0 / 4, 9.0 
 
 func (e *editor) setQueueAlpha() {
 	step := e.number("step", "queue-limit dynamic", 0, int64(len(cloudScaleAlphas)-1))
-	if !strings.Contains(e.class.name, "-8q-") {
+	if !strings.Contains(strings.ToLower(e.class.name), "-8q-") {
 		e.line.mark(NotUnderstood, "its meaning depends on the switch's ASIC")
 		return
 	}

@@ -12,6 +12,7 @@ type model struct {
 	policies  map[mapName]*policy
 	system    stanza
 	ports     map[string]*stanza
+	portOrder []string // the keys of ports, once resolved
 
 	ramps         [device.Groups]stated[perSpeed[bareRamp]]
 	drain         stated[perSpeed[unit.Rate]]

@@ -19,7 +19,7 @@ type pastedLine struct {
 }
 
 var (
-	terminalNoise = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?i)-- ?more ?--|\x08+( +\x08+)?`)
+	terminalNoise = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?i) -- ?more ?-- |-- ?more ?--|\x08+( +\x08+)?`)
 	promptPattern = regexp.MustCompile(`^([\w.:/@-]+(\([\w./ -]+\))*|\(config[\w-]*\))#`)
 )
 

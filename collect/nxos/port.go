@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -31,19 +32,23 @@ func cutPort(s string) (p port, rest string, ok bool) {
 	if match == nil {
 		return port{}, s, false
 	}
-	switch kind, slots := strings.ToLower(match[1]), match[2]; {
-	case slots != "" && strings.HasPrefix("ethernet", kind):
+	switch kind, slots := match[1], match[2]; {
+	case slots != "" && abbreviates(kind, ethernet):
 		p.stem = ethernet
 		for slot := range strings.SplitSeq(strings.TrimSuffix(slots, "/"), "/") {
 			p.stem += cmp.Or(strings.TrimLeft(slot, "0"), "0") + "/"
 		}
-	case slots == "" && len(kind) > 1 && strings.HasPrefix(portChannel, kind):
+	case slots == "" && len(kind) > 1 && abbreviates(kind, portChannel):
 		p.stem = portChannel
 	default:
 		return port{}, s, false
 	}
 	p.number, _ = strconv.Atoi(match[3]) // four digits at most
 	return p, s[len(match[0]):], true
+}
+
+func abbreviates(short, full string) bool {
+	return len(short) <= len(full) && strings.EqualFold(short, full[:len(short)])
 }
 
 // stanzaName returns the full name of an Ethernet port or a port-channel, and other names unchanged.
@@ -100,10 +105,8 @@ func expandPorts(list string) ([]string, error) {
 
 // comparePorts puts Ethernet1/9 before Ethernet1/10.
 func comparePorts(a, b string) int {
-	first, _, _ := cutPort(a)
-	second, _, _ := cutPort(b)
-	return cmp.Or(cmp.Compare(len(first.stem), len(second.stem)), cmp.Compare(first.stem, second.stem),
-		cmp.Compare(first.number, second.number), cmp.Compare(a, b))
+	stemA, stemB := strings.TrimRightFunc(a, unicode.IsDigit), strings.TrimRightFunc(b, unicode.IsDigit)
+	return cmp.Or(len(stemA)-len(stemB), strings.Compare(stemA, stemB), len(a)-len(b), strings.Compare(a, b))
 }
 
 // ListPorts names a few ports and counts the rest.

@@ -1,7 +1,6 @@
 package nxos
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 
@@ -94,12 +93,13 @@ func (c *Config) PortGroups() [][]string {
 	return groups
 }
 
+// portNames leaves out the port-channels whose members it lists.
 func (c *Config) portNames() []string {
-	names := maps.Clone(c.ports)
+	hasMembers := map[string]bool{}
 	for _, s := range c.ports {
-		delete(names, s.channel.v)
+		hasMembers[s.channel.v] = true
 	}
-	return slices.SortedFunc(maps.Keys(names), comparePorts)
+	return slices.DeleteFunc(slices.Clone(c.portOrder), func(name string) bool { return hasMembers[name] })
 }
 
 // A Subject is a part of a switch's behaviour that a line may bear on.

@@ -24,7 +24,8 @@ var (
 func (e *editor) resolve() {
 	reported := map[mapName]bool{}
 	e.resolveStanza(&e.system, reported)
-	for _, name := range slices.Sorted(maps.Keys(e.ports)) {
+	e.portOrder = slices.SortedFunc(maps.Keys(e.ports), comparePorts)
+	for _, name := range e.portOrder {
 		e.resolveStanza(e.ports[name], reported)
 	}
 	for _, b := range e.blocks {

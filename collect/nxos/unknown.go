@@ -73,10 +73,10 @@ func (p *parser) placeUnknown(s *statement, line pastedLine, keyword string, wor
 			p.mode = global
 		}
 		return false
+	case readsAsProse(words[0]) && !globalStarts[keyword]:
+		return false
 	case !inBlock || globalStarts[keyword] || p.outdented(line):
 		p.mode = global
-		return false
-	case readsAsProse(words[0]):
 		return false
 	default:
 		// It may be a global command that ends the block, and so hold a secret.
