@@ -91,6 +91,12 @@ func Parse[T comparable](text string, target *T) error {
 			return fmt.Errorf("%q is neither true nor false: write one of those", text)
 		}
 		value.SetBool(word%2 == 1)
+	case value.CanUint():
+		number, err := strconv.ParseUint(strings.ReplaceAll(text, "_", ""), 10, value.Type().Bits())
+		if err != nil {
+			return fmt.Errorf("%q is not a whole number from 0 to %d", text, ^uint64(0)>>(64-value.Type().Bits()))
+		}
+		value.SetUint(number)
 	default:
 		number, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
 		if err != nil || value.OverflowInt(number) {
