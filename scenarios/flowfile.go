@@ -1,0 +1,240 @@
+package scenarios
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/traffic"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios/document"
+)
+
+type csvSpec struct {
+	File document.Text `key:"file" short:"true" need:"flows.csv"`
+	optionsSpec
+}
+
+// The columns of a flow file.
+const (
+	fromColumn = iota
+	toColumn
+	sizeColumn
+	startColumn
+	dscpColumn
+	udpPortColumn
+)
+
+var (
+	columnNames   = []string{"from", "to", "size", "start", "dscp", "udp_port"}
+	columnAliases = map[string]int{
+		"from": fromColumn, "src": fromColumn, "source": fromColumn,
+		"to": toColumn, "dst": toColumn, "dest": toColumn, "destination": toColumn,
+		"size": sizeColumn, "bytes": sizeColumn, "start": startColumn, "start_time": startColumn,
+		"dscp": dscpColumn, "udp_port": udpPortColumn, "udpport": udpPortColumn,
+	}
+	headerBreaks = regexp.MustCompile(`[\s\x{a0}_()\[\]/-]+`)
+)
+
+// A column is where a value stands in each row, and the unit of a bare number there.
+type column struct {
+	index int
+	unit  string
+}
+
+// A flowFile is a table of flows, read up to its header.
+type flowFile struct {
+	*entry
+	name    string
+	rows    *csv.Reader
+	width   int
+	columns map[int]column
+	styles  map[traffic.Style]*traffic.Style // so that rows which are alike share one
+}
+
+func (s *csvSpec) flows(e *entry) []traffic.Flow {
+	file, ok := e.read(s.File)
+	if !ok {
+		return nil
+	}
+	table := e.openFlowFile(file)
+	lines := strings.Count(file.Text, "\n")
+	if table == nil || !e.fits(float64(lines)) {
+		return nil
+	}
+	flows, before := make([]traffic.Flow, 0, lines), e.count
+	for !e.exhausted() {
+		row, err := table.rows.Read()
+		if fault, isFaulty := errors.AsType[*csv.ParseError](err); isFaulty {
+			e.fail(source.Position{File: file.Name, Line: fault.StartLine}, "%v: check the quotes in this row", fault.Err)
+		}
+		if err != nil {
+			break
+		}
+		if flow, ok := table.flow(row); ok {
+			flows = append(flows, flow)
+		}
+	}
+	if len(flows) == 0 && e.count == before {
+		e.fail(source.Position{File: file.Name}, "there is no flow under the header: add a row such as h0,h1,1MB,0s")
+	}
+	return flows
+}
+
+// openFlowFile finds the header, and with it the separator.
+func (e *entry) openFlowFile(file text.File) *flowFile {
+	const mostTitleRows = 100
+	for _, separator := range ",;\t|" {
+		rows := csv.NewReader(strings.NewReader(file.Text))
+		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
+		for range mostTitleRows {
+			row, err := rows.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if isHeader(row) {
+				table := &flowFile{e, file.Name, rows, len(row), map[int]column{}, map[traffic.Style]*traffic.Style{}}
+				return table.readHeader(row)
+			}
+		}
+	}
+	e.fail(source.Position{File: file.Name, Line: 1}, "no header names the columns: start the table with from,to,size,start")
+	return nil
+}
+
+func isHeader(row []string) bool {
+	found := map[int]bool{}
+	for _, cell := range row {
+		if which, _, ok := readHeading(cell); ok {
+			found[which] = true
+		}
+	}
+	return found[fromColumn] && found[toColumn]
+}
+
+// readHeading reads a column's name and, as in "size (KB)" or start_us, its unit.
+func readHeading(cell string) (which int, bareUnit string, ok bool) {
+	name := strings.Trim(headerBreaks.ReplaceAllString(cell, "_"), "_#")
+	if which, ok = columnAliases[strings.ToLower(name)]; ok {
+		if strings.EqualFold(name, "bytes") {
+			bareUnit = "B"
+		}
+		return which, bareUnit, true
+	}
+	cut := strings.LastIndex(name, "_")
+	which, ok = columnAliases[strings.ToLower(name[:max(cut, 0)])]
+	return which, name[cut+1:], ok && (which == sizeColumn || which == startColumn)
+}
+
+func (t *flowFile) at(index int) source.Position {
+	line, column := t.rows.FieldPos(index)
+	return source.Position{File: t.name, Line: line, Column: column}
+}
+
+// readHeader returns t, or nil when the header is faulty.
+func (t *flowFile) readHeader(row []string) *flowFile {
+	before := t.count
+	for index, cell := range row {
+		which, bareUnit, isKnown := readHeading(cell)
+		_, isTaken := t.columns[which]
+		switch fix := source.Suggest(cell, columnNames); {
+		case isKnown && isTaken:
+			t.fail(t.at(index), "a second column gives %s: keep one of the two", columnNames[which])
+		case isKnown:
+			t.columns[which] = column{index, bareUnit}
+		case len(cell) > len("to") && strings.HasSuffix(fix, "?"):
+			t.fail(t.at(index), "unknown column %.60q: %s", cell, fix)
+		case strings.TrimSpace(cell) != "":
+			t.note(t.at(index), "column %.60q is not used: the columns are %s", cell, strings.Join(columnNames, ", "))
+		}
+	}
+	if _, hasSize := t.columns[sizeColumn]; !hasSize && t.count == before {
+		t.fail(t.at(0), "the header has no size column: add one")
+	}
+	if t.count > before {
+		return nil
+	}
+	return t
+}
+
+func (t *flowFile) cell(row []string, which int) document.Text {
+	c, exists := t.columns[which]
+	if !exists || c.index >= len(row) {
+		return document.Text{At: t.at(0)}
+	}
+	value := strings.TrimSpace(row[c.index])
+	if t.rows.Comma != ',' && !thousands.MatchString(value) {
+		value = strings.Replace(value, ",", ".", 1)
+	}
+	if strings.TrimRight(value, "0123456789.") != value {
+		value += c.unit
+	}
+	return document.Text{V: value, At: t.at(c.index)}
+}
+
+// A comma before exactly three digits may mark thousands or decimals, so it is left to be refused.
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}(\D|$)`)
+
+// number reads an optional cell, which must lie from 0 to most.
+func number[T ~int8 | ~uint16 | ~int64](t *flowFile, row []string, which int, most T) (value setting.Value[T]) {
+	cell := t.cell(row, which)
+	if cell.V == "" {
+		return value
+	}
+	if err := setting.Parse(cell.V, &value.V); err != nil {
+		t.fail(cell.At, "%s: %v", columnNames[which], err)
+	} else if value.V < 0 || value.V > most {
+		t.fail(cell.At, "%s: %s is out of range: write %v or less", columnNames[which], cell.V, most)
+	}
+	value.Origin = source.Origin{Provenance: source.Configured, At: t.like.At}
+	return value
+}
+
+func (t *flowFile) flow(row []string) (traffic.Flow, bool) {
+	isBlank := func(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
+	if first := strings.TrimSpace(row[0]); strings.HasPrefix(first, "#") || first == "" && isBlank(row) {
+		return traffic.Flow{}, false
+	}
+	if len(row) > t.width && !isBlank(row[t.width:]) {
+		t.fail(t.at(t.width), "this row has more cells than the header: write numbers without commas")
+		return traffic.Flow{}, false
+	}
+	before := t.count
+	sender, receiver := t.cell(row, fromColumn), t.cell(row, toColumn)
+	from, hasFrom := t.nic(sender)
+	to, hasTo := t.nic(receiver)
+	if !hasFrom || !hasTo || !t.joins(from, to, receiver.At) {
+		return traffic.Flow{}, false
+	}
+	flow := t.like.Between(from, to)
+	flow.Size = number(t, row, sizeColumn, largestFlow).V
+	if flow.Size == 0 && t.count == before {
+		t.fail(t.cell(row, sizeColumn).At, "this flow has no size: write 1B or more")
+	}
+	flow.Start += number(t, row, startColumn, unit.MaxTime-flow.Start).V
+	flow.Style = t.style(number(t, row, dscpColumn, device.DSCP(device.DSCPs-1)), number(t, row, udpPortColumn, ^uint16(0)))
+	return flow, t.count == before
+}
+
+func (t *flowFile) style(dscp setting.Value[device.DSCP], udpPort setting.Value[uint16]) *traffic.Style {
+	if !dscp.IsSet() && !udpPort.IsSet() {
+		return t.like.Style
+	}
+	style := *t.like.Style
+	if dscp.IsSet() {
+		style.DSCP = dscp
+	}
+	if udpPort.IsSet() {
+		style.UDPPort = udpPort.V
+	}
+	if t.styles[style] == nil {
+		t.styles[style] = new(style)
+	}
+	return t.styles[style]
+}

@@ -1,0 +1,110 @@
+package scenarios
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios/document"
+)
+
+type hostSpec struct {
+	NIC  *document.Node `key:"nic"`
+	NICs *document.Node `key:"nics"`
+	PCIe *document.Node `key:"pcie"`
+}
+
+type nicBlock struct {
+	profile string
+	keys    []key
+}
+
+func (b *builder) readNICLayer(layer deviceSpec, blocks *stack[topology.PortID, *nicBlock]) {
+	if layer.NIC != nil {
+		blocks.addForAll(b.readNICBlock(layer.NIC))
+	}
+	b.named(layer.Hosts, hosts, func(entry document.Entry, ids []topology.NodeID) {
+		add := func(node *document.Node, nic document.Text) {
+			var ports []topology.PortID
+			for _, host := range ids {
+				ports = append(ports, b.ports(host, nic)...)
+			}
+			blocks.addFor(ports, b.readNICBlock(node))
+		}
+		var spec hostSpec
+		document.Decode(b.decoder, entry.Value, &spec, "hosts")
+		if spec.PCIe != nil {
+			b.fail(spec.PCIe.At, "PCIe is not modelled yet: remove pcie, and give a slow host's speed as nic.receive.drain")
+		}
+		if spec.NIC != nil {
+			add(spec.NIC, document.Text{V: everyNIC})
+		}
+		if spec.NICs != nil {
+			for _, nic := range spec.NICs.Entries {
+				add(nic.Value, document.Text{V: nic.Key, At: nic.At})
+			}
+		}
+	})
+}
+
+func (b *builder) readNICBlock(node *document.Node) *nicBlock {
+	block := &nicBlock{}
+	reader := keyReader[device.NIC]{b, new(device.NIC), []string{"nic"}, []string{"profile"}}
+	if !b.decoder.Is(node, document.Map, reader.under) {
+		return block
+	}
+	for _, entry := range node.Entries {
+		if !strings.EqualFold(entry.Key, "profile") {
+			block.keys = append(block.keys, reader.read(entry)...)
+			continue
+		}
+		var known []string
+		for _, adapter := range profile.Adapters() {
+			known = append(known, adapter.Name)
+		}
+		block.profile = b.word(entry, known).V
+	}
+	return block
+}
+
+// setUpNICs gives every NIC its settings, and returns the fabric-wide NIC that switches are set up for.
+func (b *builder) setUpNICs(blocks *stack[topology.PortID, *nicBlock]) *device.NIC {
+	type kind struct {
+		blocks string
+		rate   unit.Rate
+	}
+	f, made := b.Fabric, map[kind]*device.NIC{}
+	f.NICs = make([]*device.NIC, f.PortCount())
+	for p := range topology.PortID(f.PortCount()) {
+		if f.NodeAt(p).IsSwitch {
+			continue
+		}
+		k := kind{blocks.signature(p), f.LinkAt(p).Rate}
+		if made[k] == nil {
+			made[k] = makeNIC(blocks.with(blocks.only[p]), k.rate)
+			b.checkNIC(made[k], p)
+		}
+		f.NICs[p] = made[k]
+	}
+	usual := makeNIC(blocks.with(nil), f.Links[0].Rate)
+	b.roce = usual.RoCELabel()
+	return usual
+}
+
+func makeNIC(blocks []*nicBlock, rate unit.Rate) *device.NIC {
+	name := profile.Paper
+	for _, block := range blocks {
+		name = cmp.Or(block.profile, name)
+	}
+	adapter, _ := profile.FindAdapter(name)
+	nic := adapter.NIC(rate)
+	for _, block := range blocks {
+		for _, k := range block.keys {
+			apply(&nic, k)
+		}
+	}
+	return &nic
+}
