@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/rocelab/rocelab/fabric/source"
 )
@@ -19,8 +18,16 @@ const deepestLists = 3
 var functions = []string{"port", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
 
 var summaries = map[string]func([]float64) float64{
-	"sum": floats.Sum, "min": floats.Min, "max": floats.Max,
-	"mean": func(numbers []float64) float64 { return floats.Sum(numbers) / float64(len(numbers)) },
+	"sum": sum, "min": slices.Min[[]float64], "max": slices.Max[[]float64],
+	"mean": func(numbers []float64) float64 { return sum(numbers) / float64(len(numbers)) },
+}
+
+// sum adds in order, so that it rounds alike on every machine.
+func sum(numbers []float64) (total float64) {
+	for _, n := range numbers {
+		total += n
+	}
+	return total
 }
 
 func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (operand, error) {
