@@ -1,6 +1,7 @@
 package device
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -62,10 +63,16 @@ func (h *Headroom) UnmarshalText(text []byte) error {
 	if h.Auto {
 		return nil
 	}
+	var err error
 	if count, inDelays := strings.CutSuffix(string(text), "delays"); inDelays {
-		return h.Delays.UnmarshalText([]byte(count))
+		err = h.Delays.UnmarshalText([]byte(count))
+	} else {
+		err = h.Bytes.UnmarshalText(text)
 	}
-	return h.Bytes.UnmarshalText(text)
+	if h.Delays > 1000 || h.Bytes > unit.TB { // so that a switch's headrooms can be summed
+		return fmt.Errorf("%s is too high: write up to 1TB or 1000 delays", text)
+	}
+	return err
 }
 
 func (h Headroom) String() string {

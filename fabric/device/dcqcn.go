@@ -40,25 +40,25 @@ const AlphaScale = 1024
 type DCQCN struct {
 	IncreasePeriod setting.Value[unit.Time] `key:"rpg_time_reset" bare:"us" min:"1us" max:"1s"`
 	// ByteReset times ByteResetUnit is the byte counter; zero turns it off.
-	ByteReset         setting.Value[int64]       `key:"rpg_byte_reset" min:"0" max:"4294967295"`
-	ByteResetUnit     setting.Value[unit.Bytes]  `key:"rpg_byte_reset_unit" min:"1B" max:"1KiB"`
-	FastRecoverySteps setting.Value[int]         `key:"rpg_threshold" min:"0" max:"31"`
-	AdditiveStep      setting.Value[unit.Rate]   `key:"rpg_ai_rate" bare:"Mbps" max:"10Tbps"`
-	HyperStep         setting.Value[unit.Rate]   `key:"rpg_hai_rate" bare:"Mbps" max:"10Tbps"`
-	MaxRate           setting.Value[unit.Rate]   `key:"rpg_max_rate" bare:"Mbps" zero:"line" max:"10Tbps"`
-	MinRate           setting.Value[unit.Rate]   `key:"rpg_min_rate" bare:"Mbps" min:"1Mbps" max:"10Tbps"`
-	CutShift          setting.Value[int]         `key:"rpg_gd" min:"10" max:"15"` // a cut takes alpha/2^gd
-	LeastKept         setting.Value[unit.Factor] `key:"rpg_min_dec_fac" bare:"%" max:"100%"`
-	FirstCNPRate      setting.Value[unit.Rate]   `key:"rate_to_set_on_first_cnp" bare:"Mbps" zero:"line" max:"10Tbps"`
-	CutPeriod         setting.Value[unit.Time]   `key:"rate_reduce_monitor_period" bare:"us" max:"1s"`
-	AlphaKept         setting.Value[unit.Factor] `key:"dce_tcp_g" max:"1024"` // (1-g) times AlphaScale
-	AlphaPeriod       setting.Value[unit.Time]   `key:"dce_tcp_rtt" bare:"us" min:"1us" max:"1s"`
-	InitialAlpha      setting.Value[unit.Factor] `key:"initial_alpha_value" max:"1024"`
-	ClampTarget       setting.Value[bool]        `key:"clamp_tgt_rate"`
-	ClampAfterTimer   setting.Value[bool]        `key:"clamp_tgt_rate_after_time_inc"`
-	CNPSpacing        setting.Value[unit.Time]   `key:"min_time_between_cnps" bare:"us" max:"1s"`
-	CNPDSCP           setting.Value[DSCP]        `key:"cnp_dscp" min:"0" max:"63"`
-	CNPPriority       setting.Value[Priority]    `key:"cnp_802p_prio" min:"0" max:"7"`
+	ByteReset         setting.Value[int64]         `key:"rpg_byte_reset" min:"0" max:"4294967295"`
+	ByteResetUnit     setting.Value[unit.Bytes]    `key:"rpg_byte_reset_unit" min:"1B" max:"1KiB"`
+	FastRecoverySteps setting.Value[int]           `key:"rpg_threshold" min:"0" max:"31"`
+	AdditiveStep      setting.Value[unit.Rate]     `key:"rpg_ai_rate" bare:"Mbps" max:"10Tbps"`
+	HyperStep         setting.Value[unit.Rate]     `key:"rpg_hai_rate" bare:"Mbps" max:"10Tbps"`
+	MaxRate           setting.Value[unit.Rate]     `key:"rpg_max_rate" bare:"Mbps" zero:"line" max:"10Tbps"`
+	MinRate           setting.Value[unit.Rate]     `key:"rpg_min_rate" bare:"Mbps" min:"1Mbps" max:"10Tbps"`
+	CutShift          setting.Value[int]           `key:"rpg_gd" min:"10" max:"15"` // a cut takes alpha/2^gd
+	LeastKept         setting.Value[unit.Fraction] `key:"rpg_min_dec_fac" bare:"%"`
+	FirstCNPRate      setting.Value[unit.Rate]     `key:"rate_to_set_on_first_cnp" bare:"Mbps" zero:"line" max:"10Tbps"`
+	CutPeriod         setting.Value[unit.Time]     `key:"rate_reduce_monitor_period" bare:"us" max:"1s"`
+	AlphaKept         setting.Value[unit.Factor]   `key:"dce_tcp_g" max:"1024"` // (1-g) times AlphaScale
+	AlphaPeriod       setting.Value[unit.Time]     `key:"dce_tcp_rtt" bare:"us" min:"1us" max:"1s"`
+	InitialAlpha      setting.Value[unit.Factor]   `key:"initial_alpha_value" max:"1024"`
+	ClampTarget       setting.Value[bool]          `key:"clamp_tgt_rate"`
+	ClampAfterTimer   setting.Value[bool]          `key:"clamp_tgt_rate_after_time_inc"`
+	CNPSpacing        setting.Value[unit.Time]     `key:"min_time_between_cnps" bare:"us" max:"1s"`
+	CNPDSCP           setting.Value[DSCP]          `key:"cnp_dscp" min:"0" max:"63"`
+	CNPPriority       setting.Value[Priority]      `key:"cnp_802p_prio" min:"0" max:"7"`
 
 	// The rest tell generations apart and have no NVIDIA name.
 	Timing   setting.Value[Timing]       `key:"timing" oneof:"on-cnp slotted"`

@@ -115,7 +115,7 @@ func connectX(nic *device.NIC, _ unit.Rate) {
 	d := &nic.DCQCN
 	d.IncreasePeriod, d.ByteReset, d.FastRecoverySteps = nvidia(300*unit.Microsecond), nvidia(int64(32767)), nvidia(1)
 	d.AdditiveStep, d.HyperStep, d.MinRate = nvidia(5*unit.Mbps), nvidia(50*unit.Mbps), nvidia(unit.Mbps)
-	d.CutShift, d.LeastKept, d.CutPeriod = nvidia(11), nvidia(unit.Factor(0.5)), nvidia(4*unit.Microsecond)
+	d.CutShift, d.LeastKept, d.CutPeriod = nvidia(11), nvidia(unit.Fraction(0.5)), nvidia(4*unit.Microsecond)
 	d.AlphaKept, d.InitialAlpha = nvidia(unit.Factor(1019)), nvidia(unit.Factor(1023))
 	d.AlphaPeriod, d.ClampTarget, d.ClampAfterTimer = nvidia(unit.Microsecond), nvidia(false), nvidia(true)
 	d.CNPSpacing, d.CNPDSCP = nvidia(4*unit.Microsecond), nvidia(device.DSCP(48))
