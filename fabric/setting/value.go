@@ -8,6 +8,7 @@ package setting
 
 import (
 	"encoding"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -99,8 +100,11 @@ func Parse[T comparable](text string, target *T) error {
 		value.SetUint(number)
 	default:
 		number, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return fmt.Errorf("%q is not a whole number: write digits only", text)
+		}
 		if err != nil || value.OverflowInt(number) {
-			return fmt.Errorf("%q is not a whole number in range: write digits only", text)
+			return fmt.Errorf("%s is out of range: write a smaller number", text)
 		}
 		value.SetInt(number)
 	}
@@ -115,6 +119,9 @@ func checkChoice[T comparable](parsed T, text string, tag reflect.StructTag) err
 	}
 	least, most := tag.Get("min"), tag.Get("max")
 	if least != "" && magnitude(parsed) < magnitude(mustParse[T](least)) {
+		if word := tag.Get("zero"); word != "" {
+			return fmt.Errorf("%s is too low: write %s or more, or %s", text, least, word)
+		}
 		return fmt.Errorf("%s is too low: write %s or more", text, least)
 	}
 	if most != "" && magnitude(parsed) > magnitude(mustParse[T](most)) {

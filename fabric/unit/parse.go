@@ -1,6 +1,7 @@
 package unit
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/big"
@@ -32,7 +33,8 @@ func spellings[T ~int64](units map[T]string) map[string]int64 {
 var (
 	times = dimension{"time", [2]string{"us", "ms"}, spellings(map[Time]string{
 		Picosecond: "ps", Nanosecond: "ns nsec", Microsecond: "us µs μs usec usecs",
-		Millisecond: "ms msec", Second: "s sec second seconds", 60 * Second: "min",
+		Millisecond: "ms msec", Second: "s sec second seconds", 60 * Second: "min mins minute minutes",
+		3600 * Second: "h hour hours", 24 * 3600 * Second: "d day days",
 	})}
 	sizes = dimension{"size", [2]string{"B", "KB"}, spellings(map[Bytes]string{
 		Byte: "b byte bytes", KB: "kb", MB: "mb", GB: "gb", TB: "tb",
@@ -47,7 +49,31 @@ var (
 	})}
 )
 
+const mostBits = 61
+
+// parsePlain reads the usual spelling, such as 1.5us, without big numbers, which matters in a file of
+// a million flows. It leaves all else, errors included, to parseAny.
+func (d dimension) parsePlain(text string) (int64, bool) {
+	const mostDigits = 18
+	name := strings.TrimLeft(text, "0123456789.")
+	whole, decimals, _ := strings.Cut(text[:len(text)-len(name)], ".")
+	digits, err := strconv.ParseUint(whole+decimals, 10, 64)
+	scale, known := d.scales[strings.ToLower(strings.TrimPrefix(name, " "))]
+	if err != nil || !known || len(decimals) > mostDigits {
+		return 0, false
+	}
+	value, rest := mulDiv(digits, uint64(scale), uint64(math.Pow10(len(decimals))))
+	return int64(value), rest == 0 && value>>mostBits == 0
+}
+
 func (d dimension) parse(text string) (int64, error) {
+	if value, ok := d.parsePlain(text); ok {
+		return value, nil
+	}
+	return d.parseAny(text)
+}
+
+func (d dimension) parseAny(text string) (int64, error) {
 	parts := quantityPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return 0, fmt.Errorf("%q is not a %s: write a number and a unit, such as 10%s or 1.5%s",
@@ -70,7 +96,7 @@ func (d dimension) parse(text string) (int64, error) {
 	value.Mul(value, big.NewRat(scale, 1))
 	rounded := new(big.Rat).Add(value, big.NewRat(1, 2))
 	whole := new(big.Int).Quo(rounded.Num(), rounded.Denom())
-	if whole.BitLen() > 61 {
+	if whole.BitLen() > mostBits {
 		return 0, fmt.Errorf("%q is too large a %s", text, d.noun)
 	}
 	if whole.Sign() == 0 && value.Sign() > 0 {
@@ -101,7 +127,7 @@ var (
 
 // UnmarshalText reads a size such as 100KB (1000 bytes each) or 150KiB (1024).
 func (n *Bytes) UnmarshalText(text []byte) error {
-	if bitsAsSize.Match(text) {
+	if bytes.IndexByte(text, 'b') >= 0 && bitsAsSize.Match(text) {
 		return fmt.Errorf("%q could be bits or bytes: write %s for bytes", text, strings.ToUpper(string(text)))
 	}
 	return parseInto(n, sizes, text)
