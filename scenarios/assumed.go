@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
@@ -37,6 +38,9 @@ func (s *Scenario) Assumed() []Assumption {
 			where := assumedUse{scope: "switches." + f.NodeAt(p).Name + ".ports." + f.End(p).Port, rate: f.LinkAt(p).Rate}
 			list.add("switch", where, setting.All(port), use.portKey(port, f.SwitchAt(p), s.RoCEGroup(p)))
 		}
+	}
+	if s.unnamedNIC {
+		list.record("nic", assumedUse{Assumption: Assumption{"profile", profile.Paper, "the scenario names no NIC"}})
 	}
 	for i, nic := range f.NICs {
 		if p := topology.PortID(i); nic != nil && !seenNIC[nic] {
@@ -71,12 +75,16 @@ func (a *assumptions) add(block string, use assumedUse, fields iter.Seq[setting.
 			continue
 		}
 		use.Assumption = Assumption{key, field.Text(), field.Origin().Basis}
-		wide := block + "." + key
-		if a.uses[wide] == nil {
-			a.keys = append(a.keys, wide)
-		}
-		a.uses[wide] = append(a.uses[wide], use)
+		a.record(block, use)
 	}
+}
+
+func (a *assumptions) record(block string, use assumedUse) {
+	wide := block + "." + use.Key
+	if a.uses[wide] == nil {
+		a.keys = append(a.keys, wide)
+	}
+	a.uses[wide] = append(a.uses[wide], use)
 }
 
 func (a *assumptions) merged() (list []Assumption) {

@@ -52,6 +52,8 @@ type builder struct {
 	thorough bool
 	// unreadKeys is true when a device key was refused, so that a default stands in its place.
 	unreadKeys bool
+	// unreadPlatform is true when a platform, or a config that may point to one, was refused.
+	unreadPlatform bool
 	// timed is true when the file gives a duration, or may have meant to.
 	timed bool
 	names *directory // nil when the topology is faulty

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -33,6 +34,11 @@ func (b *builder) clash(p topology.PortID, origins []source.Origin, format strin
 	if at.File == "" {
 		at = b.Fabric.LinkAt(p).At
 	}
+	for i, arg := range args {
+		if cited, ok := arg.(string); ok {
+			args[i] = strings.Replace(cited, " ("+at.String()+")", "", 1)
+		}
+	}
 	b.fail(at, format, args...)
 }
 
@@ -50,7 +56,7 @@ func isKey(o source.Origin) bool { return o.Provenance == source.Configured && !
 
 // checkPort checks the settings that p shares with the ports like it.
 func (b *builder) checkPort(port *device.Port, sw *device.Switch, p topology.PortID) {
-	if watches := port.Marker.Watches; watches.V == device.WatchVOQ && sw.Architecture.V != device.IngressVOQ && isKey(watches.Origin) {
+	if watches := port.Marker.Watches; watches.V == device.WatchVOQ && sw.Architecture.V != device.IngressVOQ && isKey(watches.Origin) && !b.unreadPlatform {
 		b.fail(watches.Origin.At, "this %s switch is output-queued and has no VOQs to watch: write egress or proxy, or set architecture: voq", sw.Platform)
 	}
 	for g := range device.Group(device.Groups) {
@@ -122,19 +128,19 @@ func (b *builder) checkPool(p topology.PortID, pfc *device.PFC, pool unit.Bytes)
 		return
 	}
 	sw, node := b.Fabric.SwitchAt(p), b.Fabric.NodeAt(p)
-	slices := unit.Bytes(sw.Slices.V)
-	setAside := sw.Buffer.V/slices - pool
+	parts := unit.Bytes(sw.Slices.V)
+	setAside := sw.Buffer.V/parts - pool
 	buffer := "buffer, " + cite(sw.Buffer.V, sw.Buffer.Origin)
-	if slices > 1 {
-		buffer = fmt.Sprintf("slice, one of %d in a %s", slices, buffer)
+	if parts > 1 {
+		buffer = fmt.Sprintf("slice, one of %d in a %s", parts, buffer)
 	}
 	if pool <= 0 {
 		b.clash(p, origins(pfc.Headroom.Origin, sw.Buffer.Origin, pfc.Reserve.Origin),
 			"headroom and reserve of the lossless ports of %s take %s, which does not fit in its %s: lower headroom, or raise buffer above %s",
-			node.Name, setAside, buffer, setAside*slices)
+			node.Name, setAside.Short(), buffer, (setAside * parts).RoundUp(unit.KB))
 		return
 	}
 	b.clash(p, origins(pfc.XOFF.Origin, sw.Buffer.Origin),
 		"xoff %s can never be reached on %s, where headroom and reserve leave %s of its %s: lower xoff, or raise buffer to at least %s",
-		cite(pfc.XOFF.V, pfc.XOFF.Origin), node.Name, pool, buffer, (setAside+shared)*slices)
+		cite(pfc.XOFF.V, pfc.XOFF.Origin), node.Name, pool.Short(), buffer, ((setAside + shared) * parts).RoundUp(unit.KB))
 }

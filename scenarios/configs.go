@@ -46,7 +46,7 @@ func (s configSet) of(blocks []*switchBlock) (configs []*nxos.Config) {
 		if config := s.readConfig(path); config != nil {
 			configs = append(configs, config)
 		} else {
-			s.unreadKeys = true
+			s.unreadKeys, s.unreadPlatform = true, true
 		}
 	}
 	if last := len(configs) - 1; last >= 0 && len(s.recipe.configLines) > 0 {
@@ -89,12 +89,12 @@ func (s configSet) withLines(config *nxos.Config) *nxos.Config {
 func (b *builder) choosePlatform(named document.Text, configs []*nxos.Config) *profile.Platform {
 	name := profile.Generic
 	for _, config := range configs {
-		inferred, evidence, ok := config.Platform()
+		inferred, _, ok := config.Platform()
 		if !ok {
 			continue
 		}
 		name = inferred
-		if named.V != "" && family(named.V) != family(inferred) && len(evidence) > 0 {
+		if named.V != "" && family(named.V) != family(inferred) {
 			b.note(named.At, "the platform is %s, but the commands in %s are those of a %s", named.V, config.Name, inferred)
 		}
 	}

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/device"
@@ -84,7 +85,9 @@ func (b *builder) setUpNICs(blocks *stack[topology.PortID, *nicBlock]) *device.N
 		}
 		k := kind{blocks.signature(p), f.LinkAt(p).Rate}
 		if made[k] == nil {
-			made[k] = makeNIC(blocks.with(blocks.only[p]), k.rate)
+			own := blocks.with(blocks.only[p])
+			made[k] = makeNIC(own, k.rate)
+			b.unnamedNIC = b.unnamedNIC || !slices.ContainsFunc(own, func(block *nicBlock) bool { return block.profile != "" })
 			b.checkNIC(made[k], p)
 		}
 		f.NICs[p] = made[k]

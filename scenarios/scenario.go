@@ -37,6 +37,8 @@ type Scenario struct {
 
 	recipe recipe
 	roce   device.Label // of the fabric-wide NIC
+	// unnamedNIC is true when some NIC has a profile that nobody chose.
+	unnamedNIC bool
 }
 
 // A recipe is all that a Scenario is built from.

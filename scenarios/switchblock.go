@@ -68,6 +68,7 @@ func (b *builder) readSwitchBlock(node *document.Node) *switchBlock {
 		switch name := strings.ToLower(entry.Key); {
 		case name == "platform":
 			block.platform = b.word(entry, platformNames())
+			b.unreadPlatform = b.unreadPlatform || block.platform.V == ""
 		case name == "config":
 			document.Decode(b.decoder, entry.Value, &block.config, "switch", name)
 		case name == "by_rate":

@@ -144,6 +144,9 @@ func (k *switchKind) portBlocks(kind portKind) (blocks []portBlock) {
 }
 
 func (k *switchKind) isOnPlatform(key key) bool {
+	if k.unreadPlatform {
+		return true
+	}
 	_, name, _ := key.class()
 	if reason, lacks := k.platform.Lacks[name]; lacks {
 		k.fail(key.at, "%s has no %s: %s", k.platform.Name, name, reason)

@@ -84,6 +84,9 @@ func (b *builder) buildTopology(node *document.Node) {
 	var names *directory
 	switch shapes := len(plans) + min(len(spec.Links), 1); {
 	case shapes != 1:
+		if shapes > 1 {
+			spec.At = node.Entries[len(node.Entries)-1].At
+		}
 		b.fail(spec.At, "topology has %d shapes: give exactly one of dumbbell, star, leaf_spine, fat_tree and links", shapes)
 	case b.count > before:
 	case len(plans) == 0:
