@@ -20,6 +20,8 @@ linters:
     errcheck:
       # Printed text goes to a buffer or to a writer whose error is checked once, on flushing.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      ignore-rules: [ect] # ECN-capable transport
     nolintlint:
       require-explanation: true
       require-specific: true
