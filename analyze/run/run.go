@@ -1,0 +1,98 @@
+// Package run simulates scenarios and tests their expectations. Start at Do (run.go); simulate.go
+// runs the seeds, verdict.go judges them, data.go writes JSON and CSV, and page.go lays out the text
+// and the report.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+// MostReplicates bounds Request.Replicates.
+const MostReplicates = 10_000
+
+// A Request is what to simulate and how to show it.
+type Request struct {
+	Scenarios  []string // paths or built-in names
+	Set        []scenarios.Override
+	Replicates int // how many seeds, counting up from the scenario's; at least 1
+	Threads    int // zero picks the faster way
+
+	Format      output.Format
+	Out, Report string // files; empty for standard output, and for no report
+	Series      bool   // put time series in the JSON
+	Flows       bool   // list flows however many there are
+	Quiet       bool
+	Command     []string // for the report's footer
+}
+
+// Do carries out the request. Results are written even when a run fails or ctx ends;
+// output.ExitCode tells from the error which happened.
+func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
+	loaded, err := load(request, stderr)
+	if err != nil {
+		return err
+	}
+	var progress *output.Progress
+	if !request.Quiet {
+		progress = output.NewProgress(stderr)
+	}
+	studies, err := simulateAll(ctx, loaded, request, progress)
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	err = output.WriteTo(request.Out, stdout, func(w io.Writer) error { return write(w, studies, request) })
+	if request.Report != "" {
+		err = errors.Join(err, output.WriteFile(request.Report, reportPage(studies, request.Command).WriteHTML))
+	}
+	if err != nil {
+		return err
+	}
+	return judge(studies)
+}
+
+// load finds every fault in the inputs and outputs before any time is spent.
+func load(request Request, stderr io.Writer) (loaded []*scenarios.Scenario, err error) {
+	var inputs []string
+	for _, name := range request.Scenarios {
+		scenario, problem := scenarios.Load(name, request.Set)
+		if err = errors.Join(err, problem); problem == nil {
+			output.WriteNotes(stderr, scenario.Notes)
+			loaded, inputs = append(loaded, scenario), append(inputs, scenario.Inputs...)
+		}
+	}
+	return loaded, errors.Join(err, output.CheckFiles(inputs, request.Out, request.Report))
+}
+
+func write(w io.Writer, studies []*study, request Request) error {
+	switch {
+	case request.Format == output.JSON:
+		return writeJSON(w, studies, request)
+	case request.Format == output.CSV && request.Flows:
+		return output.WriteCSV(w, flowRows(studies))
+	case request.Format == output.CSV:
+		return output.WriteCSV(w, totalRows(studies))
+	}
+	for i, s := range studies {
+		if i > 0 {
+			fmt.Fprint(w, "\n\n")
+		}
+		page := s.page(request.Flows)
+		page.Sections = slices.Concat(page.Sections, s.assumedSection())
+		if err := page.WriteText(w); err != nil {
+			return err
+		}
+	}
+	if len(studies) == 1 {
+		return nil
+	}
+	fmt.Fprint(w, "\n\n")
+	return overview(studies).WriteText(w)
+}

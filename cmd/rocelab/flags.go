@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rocelab/rocelab/analyze/catalog"
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+// formatFlag adds --format. The first choice is the default.
+func formatFlag(command *cobra.Command, format *output.Format, choices ...output.Format) {
+	*format = choices[0]
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	command.Flags().Func("format", "print results as `"+strings.Join(names, "|")+"` (default "+names[0]+")", func(text string) error {
+		if *format = output.Format(strings.ToLower(text)); !slices.Contains(choices, *format) {
+			return errors.New(source.Suggest(text, names))
+		}
+		return nil
+	})
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// countFlag adds a flag for a whole number from least to most.
+func countFlag(command *cobra.Command, count *int, name string, least, most int, usage string) {
+	command.Flags().Func(name, usage, func(text string) (err error) {
+		if *count, err = strconv.Atoi(text); err != nil || *count < least || *count > most {
+			return fmt.Errorf("write a whole number from %d to %d", least, most)
+		}
+		return nil
+	})
+}
+
+func threadsFlag(command *cobra.Command, threads *int) {
+	const most = 1024
+	countFlag(command, threads, "threads", 0, most, "use `N` cores; the results are the same (default: the fastest way)")
+}
+
+// overrideFlags adds --set and --seed, which is short for --set seed=N. The later one wins.
+func overrideFlags(command *cobra.Command, overrides *[]scenarios.Override) {
+	set := func(text string) error {
+		override, err := scenarios.ParseOverride(text)
+		*overrides = append(*overrides, override)
+		return err
+	}
+	command.Flags().Func("set", "override one key of the scenario, as `PATH=VALUE`; may be repeated", set)
+	command.Flags().Func("seed", "draw random numbers from seed `N` instead of the scenario's", func(text string) error {
+		if _, err := strconv.ParseUint(text, 10, 63); err != nil {
+			return errors.New("write a whole number of zero or more, with at most 18 digits")
+		}
+		return set("seed=" + text)
+	})
+}
+
+// needs refuses a command line that names no input.
+func needs(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, arguments []string) error {
+		if len(arguments) == 0 {
+			return errors.New("nothing to work on: name " + what)
+		}
+		return nil
+	}
+}
+
+// completeScenarios offers the built-in names. The shell offers files when none matches.
+func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return startingWith(typed, catalog.ScenarioNames()), cobra.ShellCompDirectiveDefault
+}
+
+func startingWith(typed string, names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) })
+}

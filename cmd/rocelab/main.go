@@ -1,0 +1,54 @@
+// Command rocelab simulates RoCEv2 fabrics and explains what real ones do. Each command has a file
+// here that parses its flags and calls one function in analyze.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit code.
+func execute(ctx context.Context, arguments []string, stdout, stderr io.Writer) int {
+	understood := false
+	root := &cobra.Command{
+		Use:   "rocelab",
+		Short: "Simulate RoCEv2 fabrics (DCQCN, ECN, PFC, shared buffers) and explain what they do",
+		Long: `Simulate RoCEv2 fabrics (DCQCN, ECN, PFC, shared buffers) and explain what they do.
+
+Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
+		Example: `  rocelab scenarios
+  rocelab run dumbbell --report report.html`,
+		Version:          output.Version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+	}
+	line := append([]string{root.Name()}, arguments...)
+	root.AddCommand(runCommand(line), scenariosCommand())
+	root.SetArgs(line[1:])
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !understood {
+		err = source.Problemf(source.Position{}, "%s\nSee %s --help.", strings.TrimSpace(err.Error()), command.CommandPath())
+	}
+	if err != nil {
+		output.WriteError(stderr, err)
+	}
+	return output.ExitCode(err)
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/run"
+)
+
+func runCommand(line []string) *cobra.Command {
+	request := run.Request{Replicates: 1, Command: line}
+	command := &cobra.Command{
+		Use:   "run SCENARIO...",
+		Short: "Simulate scenarios and test their expectations",
+		Long: `Simulate scenarios and test their expectations. A SCENARIO is a file, or one of the built-in names
+that "rocelab scenarios" lists. Ctrl-C writes the results so far, marked partial.
+
+Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an expectation failed.`,
+		Example: `  rocelab run dumbbell --report report.html
+  rocelab run fabric.yaml --set switch.ecn.kmin=50KB --set switch.ecn.kmax=400KB
+  rocelab run fabric.yaml --replicates 10 --format json --out results.json`,
+		Args:              needs(`a scenario file, or a built-in that "rocelab scenarios" lists`),
+		ValidArgsFunction: completeScenarios,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			request.Scenarios = arguments
+			return run.Do(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	formatFlag(command, &request.Format, output.Text, output.JSON, output.CSV)
+	overrideFlags(command, &request.Set)
+	threadsFlag(command, &request.Threads)
+	countFlag(command, &request.Replicates, "replicates", 1, run.MostReplicates, "run `N` seeds, and give means with 95% confidence intervals")
+	flags := command.Flags()
+	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
+	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with charts to `FILE`")
+	flags.BoolVar(&request.Series, "series", false, "put time series in the JSON")
+	flags.BoolVar(&request.Flows, "flows", false, "list every flow: in text, in CSV, and in JSON beyond 10,000")
+	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	return command
+}

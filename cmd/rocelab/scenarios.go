@@ -1,0 +1,72 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rocelab/rocelab/analyze/catalog"
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+func scenariosCommand() *cobra.Command {
+	command := listCommand("scenarios", "List, show and validate scenarios, platforms and NIC profiles")
+	command.Example = `  rocelab scenarios
+  rocelab scenarios show dumbbell --out mine
+  rocelab scenarios show nexus-5600 --rate 40G
+  rocelab scenarios validate fabric.yaml`
+	command.AddCommand(listCommand("list", "List the built-in scenarios, platforms and NIC profiles"), showCommand(), validateCommand())
+	return command
+}
+
+func listCommand(name, summary string) *cobra.Command {
+	var format output.Format
+	command := &cobra.Command{
+		Use: name, Short: summary, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return catalog.List(format, command.OutOrStdout()) },
+	}
+	formatFlag(command, &format, output.Text, output.JSON)
+	return command
+}
+
+func showCommand() *cobra.Command {
+	var request catalog.ShowRequest
+	command := &cobra.Command{
+		Use:   "show NAME",
+		Short: "Print a built-in scenario, or the values of a platform or NIC profile with their sources",
+		Example: `  rocelab scenarios show dumbbell
+  rocelab scenarios show n5624q --out case
+  rocelab scenarios show connectx`,
+		Args: cobra.MatchAll(needs(`one of the things that "rocelab scenarios" lists`), cobra.MaximumNArgs(1)),
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return startingWith(typed, catalog.Names()), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, arguments []string) error {
+			request.Name = arguments[0]
+			return catalog.Show(request, command.OutOrStdout())
+		},
+	}
+	formatFlag(command, &request.Format, output.Text, output.JSON)
+	command.Flags().StringVar(&request.Folder, "out", "", "copy the scenario's files into `DIR`, replacing none")
+	request.Rate = 100 * unit.Gbps
+	command.Flags().Func("rate", "show hardware values for a port of this `SPEED` (default 100G)", func(text string) error {
+		return request.Rate.UnmarshalText([]byte(text))
+	})
+	return command
+}
+
+func validateCommand() *cobra.Command {
+	var overrides []scenarios.Override
+	command := &cobra.Command{
+		Use:               "validate SCENARIO...",
+		Short:             "Check scenarios without simulating them",
+		Example:           "  rocelab scenarios validate fabrics/*.yaml",
+		Args:              needs("a scenario file"),
+		ValidArgsFunction: completeScenarios,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			return catalog.Validate(arguments, overrides, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	overrideFlags(command, &overrides)
+	return command
+}
