@@ -11,9 +11,9 @@ const Nexus5600 = "nexus-5600"
 
 // Figures of the Nexus 5600 that its config lines are read against (netmemo.github.io/post/n5600-buffering).
 const (
-	Nexus5600Cell            unit.Bytes = 320
-	Nexus5600DefaultVOQCells            = 1024
-	Nexus5600MostVOQCells               = 16384
+	Nexus5600Cell            = 320 * unit.Byte
+	Nexus5600DefaultVOQCells = 1024
+	Nexus5600MostVOQCells    = 16384
 )
 
 func nexus5600() *Platform {
