@@ -22,9 +22,10 @@ type Assumption struct {
 
 // Assumed returns the assumed values that the scenario's result can depend on: the switches', then
 // their ports', then the NICs'. Where devices differ, each value is listed once, under a key for the
-// port speed or for the first device that has it.
+// port speed or for the first device that has it. A key that the platform lacks is listed too, as the
+// model still needs a value for it, although --set refuses to change it.
 func (s *Scenario) Assumed() []Assumption {
-	f, list, use := s.Fabric, assumptions{uses: map[string][]assumedUse{}}, s.usage()
+	f, list, use := s.Fabric, assumptions{uses: map[string][]assumedUse{}, partial: map[string]bool{}}, s.usage()
 	seenSwitch, seenPort, seenNIC := map[*device.Switch]bool{}, map[*device.Port]bool{}, map[*device.NIC]bool{}
 	for id, sw := range f.Switches {
 		if sw != nil && !seenSwitch[sw] {
@@ -62,20 +63,20 @@ type assumedUse struct {
 type assumptions struct {
 	keys []string // fabric-wide, in order of first use
 	uses map[string][]assumedUse
+	// partial holds the keys that some device has no use for, which must not be set fabric-wide.
+	partial map[string]bool
 }
 
 // add records the assumed fields that inPlay gives a key for.
 func (a *assumptions) add(block string, use assumedUse, fields iter.Seq[setting.Field], inPlay func(path string) (string, bool)) {
 	for field := range fields {
-		if field.Origin().Provenance != source.Assumed {
-			continue
+		switch key, ok := inPlay(field.Path); {
+		case !ok || field.Origin().Provenance == "":
+			a.partial[block+"."+key] = true
+		case field.Origin().Provenance == source.Assumed:
+			use.Assumption = Assumption{key, field.Text(), field.Origin().Basis}
+			a.record(block, use)
 		}
-		key, ok := inPlay(field.Path)
-		if !ok {
-			continue
-		}
-		use.Assumption = Assumption{key, field.Text(), field.Origin().Basis}
-		a.record(block, use)
 	}
 }
 
@@ -89,7 +90,7 @@ func (a *assumptions) record(block string, use assumedUse) {
 
 func (a *assumptions) merged() (list []Assumption) {
 	for _, wide := range a.keys {
-		values, atRate, followsRate := map[string]bool{}, map[unit.Rate]string{}, true
+		values, atRate, followsRate := map[string]bool{}, map[unit.Rate]string{}, !a.partial[wide]
 		for _, use := range a.uses[wide] {
 			other, seen := atRate[use.rate]
 			followsRate = followsRate && (!seen || other == use.Value)
@@ -99,7 +100,7 @@ func (a *assumptions) merged() (list []Assumption) {
 		for _, use := range a.uses[wide] {
 			group := use.Value
 			switch {
-			case len(values) == 1:
+			case len(values) == 1 && !a.partial[wide]:
 				use.Key = wide
 			case followsRate:
 				use.Key = "switch.by_rate." + use.rate.String() + "." + use.Key

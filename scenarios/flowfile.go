@@ -169,17 +169,23 @@ func (t *flowFile) cell(row []string, which int) document.Text {
 		return document.Text{At: t.at(0)}
 	}
 	value := strings.TrimSpace(row[c.index])
-	if t.rows.Comma != ',' && !thousands.MatchString(value) {
-		value = strings.Replace(value, ",", ".", 1)
+	if which == fromColumn || which == toColumn {
+		return document.Text{V: value, At: t.at(c.index)}
 	}
 	if strings.TrimRight(value, "0123456789.") != value {
 		value += c.unit
 	}
+	// Semicolons come with decimal commas, and so with points for thousands.
+	if (t.rows.Comma == ';' || strings.Contains(value, ",")) && thousands.MatchString(value) {
+		t.fail(t.at(c.index), "%.40q could have a decimal mark or a thousands separator: write no separator, and more or fewer than three decimals", value)
+		return document.Text{At: t.at(c.index)}
+	}
+	value = strings.Replace(value, ",", ".", 1)
 	return document.Text{V: value, At: t.at(c.index)}
 }
 
-// A comma before exactly three digits may mark thousands or decimals, so it is left to be refused.
-var thousands = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}(\D|$)`)
+// A mark before exactly three digits may stand for thousands or for decimals.
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2}[,.]\d{3}(\D|$)`)
 
 // number reads an optional cell, which must lie from 0 to most.
 func number[T ~int8 | ~uint16 | ~int64](t *flowFile, row []string, which int, most T) (value setting.Value[T]) {
@@ -187,7 +193,7 @@ func number[T ~int8 | ~uint16 | ~int64](t *flowFile, row []string, which int, mo
 	if cell.V == "" {
 		return value
 	}
-	if err := setting.Parse(cell.V, &value.V); err != nil {
+	if err := setting.Parse(strings.TrimSuffix(cell.V, ".0"), &value.V); err != nil {
 		t.fail(cell.At, "%s: %v", columnNames[which], err)
 	} else if value.V < 0 || value.V > most {
 		t.fail(cell.At, "%s: %s is out of range: write %v or less", columnNames[which], cell.V, most)
@@ -207,6 +213,10 @@ func (t *flowFile) flow(row []string) (traffic.Flow, bool) {
 	}
 	before := t.count
 	sender, receiver := t.cell(row, fromColumn), t.cell(row, toColumn)
+	if sender.V == "" || receiver.V == "" {
+		t.fail(t.at(0), "this row lacks its from or its to: fill them in, or remove the row")
+		return traffic.Flow{}, false
+	}
 	from, hasFrom := t.nic(sender)
 	to, hasTo := t.nic(receiver)
 	if !hasFrom || !hasTo || !t.joins(from, to, receiver.At) {

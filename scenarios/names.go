@@ -104,7 +104,7 @@ func (b *builder) node(name document.Text, r role) (topology.NodeID, bool) {
 func spanOf(text string) (format string, first, last int, ok bool) {
 	// A name may have dashes of its own, as in rack1-h0-rack1-h7, so try each.
 	for _, dash := range []string{"..", "-"} {
-		for cut := 0; cut < len(text); cut++ {
+		for cut := range len(text) {
 			if !strings.HasPrefix(text[cut:], dash) {
 				continue
 			}

@@ -229,7 +229,7 @@ func (s *collectiveSpec) job(e *entry) traffic.Collective {
 		e.fail(e.like.At, "the job at %s is named %s too: give each its own name", first, e.like.Job)
 	}
 	e.jobs[e.like.Job] = e.like.At
-	job := traffic.Collective{Ranks: s.members(e), Iterations: cmp.Or(s.Iterations.V, 1), QPs: e.qps, FirstGate: e.gates + 1}
+	job := traffic.Collective{Ranks: s.members(e), Iterations: cmp.Or(s.Iterations.V, 1), QueuePairs: e.qps, FirstGate: e.gates + 1}
 	e.gates += traffic.Gate(len(job.Ranks))
 	if s.Size.V > largestFlow/unit.Bytes(job.Iterations) {
 		e.fail(s.Size.Origin.At, "size times iterations is above %s: lower one of the two", largestFlow)

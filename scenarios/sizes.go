@@ -70,6 +70,9 @@ func readCDF(file text.File) (cdf traffic.CDF, err error) {
 		if parts == nil {
 			return nil, source.Problemf(at, "%.60q is not a point of a CDF: write a size and the share of flows up to it, such as 10000 15", line)
 		}
+		if strings.Contains(line, ";") && thousands.MatchString(line) {
+			return nil, source.Problemf(at, "%s could have a decimal point or a thousands separator: write the size in plain digits", parts[1])
+		}
 		point, err := readPoint(parts, bareUnit)
 		if err != nil {
 			return nil, source.Problemf(at, "%v", err)
@@ -105,7 +108,7 @@ func inPercent(cdf traffic.CDF, last source.Position) (traffic.CDF, error) {
 	}
 	end := cdf[len(cdf)-1]
 	if end.Size == 0 || end.Percent != 1 && end.Percent != 100 {
-		return nil, source.Problemf(last, "the CDF ends at %s and a share of %g: end it at the largest size, with 1 or 100", end.Size, end.Percent)
+		return nil, source.Problemf(last, "the CDF ends at %s and a share of %g: put sizes first, and end at the largest with a share of 1 or 100", end.Size, end.Percent)
 	}
 	for i := range cdf {
 		cdf[i].Percent *= 100 / end.Percent

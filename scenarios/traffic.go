@@ -32,7 +32,7 @@ type entrySpec struct {
 type optionsSpec struct {
 	Start      setting.Value[unit.Time]    `key:"start" max:"3600s"`
 	Stop       setting.Value[unit.Time]    `key:"stop" max:"3600s"`
-	QPs        setting.Value[int]          `key:"qps" min:"1" max:"65536"`
+	QueuePairs setting.Value[int]          `key:"qps" min:"1" max:"65536"`
 	Verb       setting.Value[traffic.Verb] `key:"verb" oneof:"write send read"`
 	Message    setting.Value[unit.Bytes]   `key:"message" min:"1B" max:"2GiB"`
 	Depth      setting.Value[int]          `key:"depth" min:"1" max:"1000000"`
@@ -144,7 +144,7 @@ func (s entrySpec) pattern() pattern {
 
 func (w *workload) expand(p pattern, index int, typed document.Entry) []traffic.Flow {
 	o, before := p.options(), w.count
-	e := &entry{workload: w, optionsSpec: o, index: index, name: strings.ToLower(typed.Key), qps: cmp.Or(o.QPs.V, 1)}
+	e := &entry{workload: w, optionsSpec: o, index: index, name: strings.ToLower(typed.Key), qps: cmp.Or(o.QueuePairs.V, 1)}
 	e.like = traffic.Flow{Start: o.Start.V, Style: &traffic.Style{
 		At: typed.At, Verb: o.Verb.V, Message: o.Message.V, Depth: o.Depth.V, Stop: o.Stop.V, Rate: o.Rate.V,
 		DSCP: o.DSCP, NotECT: o.ECNCapable.IsSet() && !o.ECNCapable.V, UDPPort: o.UDPPort.V,

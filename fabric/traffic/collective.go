@@ -9,9 +9,9 @@ import (
 type Collective struct {
 	Ranks      []topology.PortID
 	Iterations int
-	// QPs is how many ways the caller will Split the flows; messages are sized to suit.
-	QPs       int
-	FirstGate Gate
+	// QueuePairs is how many ways the caller will Split the flows; messages are sized to suit.
+	QueuePairs int
+	FirstGate  Gate
 }
 
 // Ring returns a ring all-reduce of like.Size bytes at each rank: an iteration is N-1 steps of
@@ -46,9 +46,9 @@ func (c Collective) AllToAll(like Flow, g *topology.Graph) []Flow {
 
 // inSteps returns a flow that sends one message on each queue pair at each step.
 func (c Collective) inSteps(like Flow, perStep unit.Bytes, steps int) Flow {
-	perStep = perStep.RoundUp(unit.Bytes(c.QPs))
+	perStep = perStep.RoundUp(unit.Bytes(c.QueuePairs))
 	style := *like.Style
-	style.Message, style.Lead = perStep/unit.Bytes(c.QPs), 1
+	style.Message, style.Lead = perStep/unit.Bytes(c.QueuePairs), 1
 	like.Size, like.Style = perStep*unit.Bytes(steps), &style
 	return like
 }

@@ -58,8 +58,8 @@ func TestSplit(t *testing.T) {
 
 func TestRing(t *testing.T) {
 	_, nics := hosts(4, 1)
-	job := Collective{Ranks: nics, Iterations: 5, QPs: 2, FirstGate: 7}
-	flows := Split(job.Ring(Flow{Size: 8 * unit.MB, Style: &Style{}}), job.QPs)
+	job := Collective{Ranks: nics, Iterations: 5, QueuePairs: 2, FirstGate: 7}
+	flows := Split(job.Ring(Flow{Size: 8 * unit.MB, Style: &Style{}}), job.QueuePairs)
 	if len(flows) != 8 {
 		t.Fatalf("%d flows, want 8", len(flows))
 	}
@@ -78,7 +78,7 @@ func TestRing(t *testing.T) {
 func TestAllToAllLeavesOutAHostsOwnNICs(t *testing.T) {
 	g, nics := hosts(3, 2)
 	pairs := map[[2]topology.PortID]bool{}
-	for _, flow := range (Collective{Ranks: nics, Iterations: 2, QPs: 1, FirstGate: 1}).AllToAll(Flow{Size: 1000, Style: &Style{}}, g) {
+	for _, flow := range (Collective{Ranks: nics, Iterations: 2, QueuePairs: 1, FirstGate: 1}).AllToAll(Flow{Size: 1000, Style: &Style{}}, g) {
 		pairs[[2]topology.PortID{flow.From, flow.To}] = true
 		if flow.Size != 2000 || flow.Message != 1000 || nics[flow.Waits-1] != flow.From || nics[flow.Signals-1] != flow.To {
 			t.Errorf("%+v", flow)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
@@ -63,7 +62,7 @@ func parse(text string, place func(line, column int) source.Position) (*Node, er
 	if len(text) > maxFileSize {
 		return nil, source.Problemf(place(0, 0), "a scenario may be %d MB at most: put long lists of flows in a csv file", maxFileSize>>20)
 	}
-	tokens := lexer.Tokenize(text)
+	tokens := tokenize(text)
 	if err := c.checkNesting(tokens); err != nil {
 		return nil, err
 	}
