@@ -92,7 +92,7 @@ func (l *lane) admitLossy(cells unit.Bytes, size uint16) bool {
 	pool, a := l.lossyPool(), l.account
 	allowed := unit.Bytes(a.alpha * float64(pool.free))
 	switch {
-	case l.voq == nil && (cells > pool.free || l.queue.depth.level+cells > allowed):
+	case l.voq == nil && (cells > pool.free || l.queue.overflows(cells, allowed)):
 		l.queue.dropped.add(counter.DropEgress, size)
 		return false
 	case l.voq != nil && (cells > pool.free || a.total.level+cells > allowed || l.held+cells > l.voq.limit):
@@ -103,6 +103,14 @@ func (l *lane) admitLossy(cells unit.Bytes, size uint16) bool {
 	a.total.raise(cells)
 	l.held += cells
 	return true
+}
+
+// overflows decides a tail drop. In a simulation equal senders stay in step, and one of them would win
+// the last place every time (Floyd and Jacobson, "Traffic phase effects", 1992). Real jitter is stood
+// in for by a chance of loss that rises over the last few frames below the limit.
+func (q *queue) overflows(cells, limit unit.Bytes) bool {
+	room, band := limit-q.depth.level-cells, min(8*cells, limit/8)
+	return room < band && (room < 0 || !q.dice.roll(float64(room+1)/float64(band)))
 }
 
 // free undoes admit. Headroom is emptied first, so that it is whole when the next pause needs it.

@@ -2,9 +2,9 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/twmb/murmur3"
 
@@ -103,7 +103,7 @@ func (s *Simulation) switchAt(p topology.PortID) *switchNode { return s.switches
 
 // newDice derives a stream from the seed and a port's name, so that adding a node leaves the others' alone.
 func (s *Simulation) newDice(purpose string, p topology.PortID, g device.Group) dice {
-	hi, lo := murmur3.SeedStringSum128(s.Seed, s.Seed, fmt.Sprint(purpose, s.Fabric.PortName(p), "/", g))
+	hi, lo := murmur3.SeedStringSum128(s.Seed, s.Seed, purpose+s.Fabric.PortName(p)+"/"+strconv.Itoa(int(g)))
 	return dice{*rand.NewPCG(hi, lo)}
 }
 
@@ -145,7 +145,7 @@ func (s *Simulation) queueOf(sw *switchNode, p *switchPort, g device.Group) *que
 	class, subject := &settings.Classes[g], int(p.index)*device.Groups+int(g)
 	q := &queue{
 		limit: cmp.Or(class.QueueLimit.V, noLimit), group: 1 << g, priority: class.CoS.V, lossless: settings.Lossless(g),
-		share: newShare(class), port: p, pool: &sw.pools[s.buffers.Slice(p.id)],
+		share: newShare(class), port: p, pool: &sw.pools[s.buffers.Slice(p.id)], dice: s.newDice("queue", p.id, g),
 	}
 	if sw.isVOQ() {
 		q.limit, q.fabric = settings.VOQ.EgressQueue.V, &crossbar{paced: settings.VOQ.Speedup.V > 0}
@@ -157,9 +157,6 @@ func (s *Simulation) queueOf(sw *switchNode, p *switchPort, g device.Group) *que
 		q.watchdog.alarm = newAlarm(alarmWatchdog, subject, func(now unit.Time) { sw.onWatchdog(now, q) })
 	}
 	q.seesAll = q.setUpMarker(settings, g, sw.settings.Cell.V, line) || q.fabric != nil && q.fabric.paced
-	if class.ECN.Enabled.V {
-		q.marker.dice = s.newDice("wred", p.id, g)
-	}
 	p.queues[g] = q
 	return q
 }

@@ -21,7 +21,6 @@ type marker struct {
 	kmin, kmax unit.Bytes
 	slope      float64
 	dropNonECT bool
-	dice       dice
 
 	marked    int64
 	firstMark unit.Time
@@ -68,7 +67,7 @@ func (s *switchNode) mark(now unit.Time, q *queue, depth unit.Bytes, f *frame) b
 	if m.watched == &m.derived {
 		depth = m.derive(now, q, depth, f.size)
 	}
-	if depth <= m.kmin || f.kind != kindData || depth <= m.kmax && !m.dice.roll(m.slope*float64(depth-m.kmin)) {
+	if depth <= m.kmin || f.kind != kindData || depth <= m.kmax && !q.dice.roll(m.slope*float64(depth-m.kmin)) {
 		return true
 	}
 	if f.flags&flagECT == 0 {

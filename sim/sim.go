@@ -65,6 +65,7 @@ type Simulation struct {
 	untilPoll   int
 	warmPayload []psn // each flow's progress when the warm-up ended
 	deadlocks   deadlocks
+	livelock    livelock
 	recorder    *recorder
 }
 
@@ -156,7 +157,7 @@ func (s *Simulation) atBarrier() {
 		s.setRoutes(s.reroutes[0])
 		s.reroutes = s.reroutes[1:]
 	}
-	if s.now == s.nextCheck && s.ending == result.Duration {
+	if s.now == s.nextCheck {
 		s.checkForStall()
 	}
 	if s.recorder != nil && s.now == s.recorder.next && s.now < s.end {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -16,11 +17,43 @@ const checkInterval = 100 * unit.Microsecond
 
 func (s *Simulation) checkForStall() {
 	s.findDeadlocks()
-	if !s.canMove() {
+	if s.ending == result.Duration && (!s.canMove() || s.Duration == 0 && s.hasCollapsed()) {
 		s.stop(s.now, result.Stalled)
 	}
 	// Idle time is skipped, checks and all.
 	s.nextCheck = max(s.nextEvent(), s.now)/checkInterval*checkInterval + checkInterval
+}
+
+// A livelock watches for go-back-N's collapse, in which links stay full and almost nothing arrives in
+// order (Guo et al., SIGCOMM 2016, §4.1). Such a run would end, but only after hours.
+type livelock struct {
+	retransmitted int64 // at the start of the spell being judged
+	delivered     psn
+	found         bool
+}
+
+const (
+	livelockSpell = 10_000_000 // retransmitted packets
+	livelockShare = 100        // of which fewer than one in this many brings a delivery
+)
+
+func (s *Simulation) hasCollapsed() bool {
+	var retransmitted int64
+	for _, n := range s.nics {
+		if n != nil {
+			retransmitted += n.retransmitted
+		}
+	}
+	spell := retransmitted - s.livelock.retransmitted
+	if spell < livelockSpell {
+		return false
+	}
+	var delivered psn
+	for i := range s.connections {
+		delivered += s.connections[i].expected
+	}
+	s.livelock = livelock{retransmitted, delivered, int64(delivered-s.livelock.delivered)*livelockShare < spell}
+	return s.livelock.found
 }
 
 // canMove reports whether any frame will move again, or only pauses be kept up.
@@ -70,6 +103,8 @@ func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
 		return obstacle
 	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.limit:
 		return "it waits for an earlier step of its collective"
+	case s.livelock.found:
+		return strings.TrimSuffix("retransmission has collapsed, with under 1% of packets delivered in order: "+obstacle, ": ")
 	case s.ending == result.Stalled && obstacle != "":
 		return obstacle + ", and it has no timeout to send again"
 	case s.ending == result.Stalled:
@@ -124,7 +159,7 @@ func (s *Simulation) blockAt(p *port, l *lane, priority device.Priority, obeys b
 	if n := s.nics[root.port]; n != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo {
 		return fmt.Sprintf("%s, which is paused because %s has stopped taking packets", name(p.id), name(root.port))
 	}
-	if s.ending == result.Stalled && len(s.deadlocks.stuck) == 0 {
+	if s.ending == result.Stalled && len(s.deadlocks.stuck) == 0 && !s.livelock.found {
 		return name(p.id) + ", which is paused and was never resumed"
 	}
 	return ""

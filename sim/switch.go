@@ -73,6 +73,7 @@ type queue struct {
 	port     *switchPort
 	pool     *pool
 	marker   marker
+	dice     dice
 	watchdog *watchdog
 	dropped  losses
 }
@@ -129,7 +130,7 @@ func (s *switchNode) arrive(now unit.Time, f *frame) {
 	case q.depth.level > q.askAtEnqueue && !s.mark(now, q, q.depth.level, f):
 	default:
 		cells := s.cell.round(f.size)
-		if q.depth.level+cells > q.limit {
+		if q.limit != noLimit && q.overflows(cells, q.limit) {
 			q.dropped.add(counter.DropEgress, f.size)
 		} else if s.admit(now, l, cells, f.size) {
 			l.egress.backlog.raise(cells)

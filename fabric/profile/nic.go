@@ -56,7 +56,7 @@ func (a *Adapter) NIC(rate unit.Rate) device.NIC {
 			AcksPausable: setting.Assumed(true, "ACKs travel in the data's priority"),
 			Timeout:      setting.Assumed(4096*unit.Nanosecond<<14, "recalled perftest default of 14"),
 			Retries:      setting.Assumed(7, "recalled perftest default"),
-			NAKRepeat:    setting.Assumed(500*unit.Microsecond, "as in the ns-3 models of RoCE"),
+			NAKRepeat:    setting.Assumed(unit.Time(0), "recalled from InfiniBand: one NAK for each sequence error"),
 		},
 		Receive: device.Receive{
 			XOFF:     setting.Assumed(128*unit.KB, typical),
