@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,8 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	// A later Ctrl-C ends the process at once. The wait is for timeout(1), which sends its signal twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -39,7 +41,7 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	line := append([]string{root.Name()}, arguments...)
-	root.AddCommand(runCommand(line), scenariosCommand())
+	root.AddCommand(explainCommand(line), runCommand(line), scenariosCommand())
 	root.SetArgs(line[1:])
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -1,0 +1,183 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/sim/result"
+)
+
+// A diagnosis is what went wrong in one simulation, read from inside it.
+type diagnosis struct {
+	id      CauseID
+	summary string
+	// counted is true when the simulation counted the cause itself, so no experiment is needed.
+	counted bool
+	at      *bottleneck     // for the causes of pauses at a switch queue
+	port    topology.PortID // for short headroom
+}
+
+// A bottleneck is the switch queue at the root of a run's pauses.
+type bottleneck struct {
+	result.PauseRoot
+	id         topology.PortID
+	rate       unit.Rate
+	cell       unit.Bytes
+	settings   *device.Port
+	group      device.Group
+	counters   *counter.Class
+	kmin, kmax unit.Bytes
+}
+
+func (b *bottleneck) class() *device.Class { return &b.settings.Classes[b.group] }
+
+// diagnose returns the causes at work in a run, gravest first.
+func diagnose(o outcome) (found []diagnosis) {
+	for _, cycle := range o.run.Deadlocks[:min(len(o.run.Deadlocks), 1)] {
+		var names []string
+		for _, q := range cycle.Queues {
+			names = append(names, q.Name())
+		}
+		found = append(found, diagnosis{id: Deadlock, counted: true,
+			summary: "These queues pause one another in a cycle: " + strings.Join(names, ", ") + "."})
+	}
+	found = append(found, diagnoseDrops(o)...)
+	for _, root := range o.run.PauseRoots {
+		// A root with under a tenth of the pauses is not what the user is asking about.
+		if 10*root.PauseFrames >= o.run.Totals.PauseFrames || len(found) == 0 {
+			found = addOnce(found, diagnosePauses(o, root))
+		}
+	}
+	totals := &o.run.Totals
+	switch {
+	case len(found) > 0:
+		return found
+	case o.run.EndReason == result.Stalled:
+		return []diagnosis{{id: Unexplained, summary: "The run stalls with no pause or drop to explain it."}}
+	case totals.Goodput == 0:
+		return []diagnosis{{id: Unexplained, summary: "No traffic is delivered in the time simulated, so nothing can be judged."}}
+	default:
+		return []diagnosis{{id: Healthy, counted: true,
+			summary: fmt.Sprintf("Nothing pauses or drops, with %s marked.", output.Plural(totals.ECNMarked, "packet"))}}
+	}
+}
+
+func addOnce(found []diagnosis, d diagnosis) []diagnosis {
+	if slices.ContainsFunc(found, func(other diagnosis) bool { return other.id == d.id }) {
+		return found
+	}
+	return append(found, d)
+}
+
+// diagnoseDrops explains the port that dropped most for each reason.
+func diagnoseDrops(o outcome) (found []diagnosis) {
+	for _, cause := range []counter.DropCause{
+		counter.DropHeadroom, counter.DropLink, counter.DropMTU, counter.DropIngress, counter.DropEgress, counter.DropWRED,
+	} {
+		worst := slices.MaxFunc(o.run.Ports, func(a, b counter.Port) int { return int(a.DropsBy[cause] - b.DropsBy[cause]) })
+		if worst.DropsBy[cause] > 0 {
+			found = addOnce(found, diagnoseDrop(o, &worst, cause))
+		}
+	}
+	return found
+}
+
+func diagnoseDrop(o outcome, port *counter.Port, cause counter.DropCause) diagnosis {
+	f, id := o.scenario.Fabric, portID(o.scenario, port.Node, port.Port)
+	lost := fmt.Sprintf("%s drops %s", f.PortName(id), output.Plural(port.DropsBy[cause], "frame"))
+	peer := portIn(o.run, f.NodeAt(id.Peer()).Name, f.End(id.Peer()).Port)
+	switch {
+	case cause == counter.DropLink:
+		return diagnosis{id: LinkErrors, counted: true, summary: lost + " on a faulty link."}
+	case cause == counter.DropHeadroom && port.PauseTx.V > 0 && peer.PauseRx.V > 0 && peer.Paused.V == 0:
+		return diagnosis{id: ClassMismatch, counted: true,
+			summary: fmt.Sprintf("%s because %s does not obey the priority that its pauses name.", lost, port.Peer)}
+	case cause == counter.DropHeadroom:
+		return diagnosis{id: ShortHeadroom, port: id, summary: fmt.Sprintf("%s while its pause takes hold; this link can need %s of headroom.",
+			lost, f.Buffers().HeadroomNeeded(id).Short())}
+	case cause == counter.DropMTU:
+		return diagnosis{id: Unexplained, summary: lost + " that are longer than its MTU."}
+	case cause == counter.DropWRED:
+		return diagnosis{id: Unexplained, summary: lost + " that WRED cannot mark, as they are not ECN-capable."}
+	default:
+		return diagnosis{id: Unexplained, summary: lost + " at a queue limit that no pause protects."}
+	}
+}
+
+func diagnosePauses(o outcome, root result.PauseRoot) diagnosis {
+	f, id := o.scenario.Fabric, portID(o.scenario, root.Node, root.Port)
+	if f.NICs[id] != nil {
+		return diagnosis{id: SlowReceiver, counted: true, summary: fmt.Sprintf(
+			"%s takes packets more slowly than they come, which causes %s. No switch threshold can cure that.",
+			f.PortName(id), output.Plural(root.PauseFrames, "pause"))}
+	}
+	b := bottleneckOf(o, root, id)
+	d, marker, firstMark := diagnosis{at: b}, b.counters.MarkerMax.V, b.counters.FirstMark
+	switch watches := b.settings.Marker.Watches.V; {
+	case !b.class().ECN.Enabled.V:
+		d.id, d.summary = ECNOff, fmt.Sprintf("ECN is off for the class that backs up at %s, so only PFC can slow its senders.", b.Name())
+	case firstMark.Known && firstMark.V <= root.FirstPause && o.run.Totals.RateCuts == 0:
+		d.id, d.counted = SendersIgnoreCNP, true
+		d.summary = fmt.Sprintf("%s marks %s, but no sender cuts its rate.", b.Name(), output.Plural(b.counters.ECNMarked.V, "packet"))
+	case firstMark.Known && firstMark.V <= root.FirstPause:
+		d.id, d.summary = SlowFeedback, fmt.Sprintf("%s marks first, at %s, but its backlog reaches the pause point of %s at %s.",
+			b.Name(), firstMark.V.Short(), root.QueueAtFirstPause.Short(), root.FirstPause.Short())
+	case watches == device.WatchProxy || marker < b.counters.QueueMax.V/2 && b.counters.QueueMax.V > b.kmin:
+		d.id, d.summary = MarkerBlind, fmt.Sprintf("The backlog for %s reaches %s, but the marker watches %s, which peaks at %s against a Kmin of %s.",
+			b.Name(), b.counters.QueueMax.V.Short(), watchedName(watches), marker.Short(), b.kmin.Short())
+	case firstMark.Known || marker > b.kmin:
+		d.id, d.summary = ECNAbovePFC, fmt.Sprintf("PFC starts when %s holds %s, where a ramp from %s to %s has marked nothing yet.",
+			b.Name(), root.QueueAtFirstPause.Short(), b.kmin.Short(), b.kmax.Short())
+	default:
+		d.id, d.summary = ECNAbovePFC, fmt.Sprintf("PFC holds %s of %s to %s, below the Kmin of %s.",
+			watchedName(watches), b.Name(), marker.Short(), b.kmin.Short())
+	}
+	return d
+}
+
+func bottleneckOf(o outcome, root result.PauseRoot, id topology.PortID) *bottleneck {
+	f := o.scenario.Fabric
+	b := &bottleneck{PauseRoot: root, id: id, rate: f.LinkAt(id).Rate, cell: f.SwitchAt(id).Cell.V, settings: f.Ports[id]}
+	// Two groups may share the priority; the one that backed up is meant.
+	classes := portIn(o.run, root.Node, root.Port).Priorities
+	b.counters = &counter.Class{}
+	for i := range classes {
+		if c := &classes[i]; c.Priority == root.Priority && c.Group.Known && c.QueueMax.V >= b.counters.QueueMax.V {
+			b.counters, b.group = c, c.Group.V
+		}
+	}
+	b.kmin, b.kmax = b.settings.Ramp(b.group, b.cell)
+	return b
+}
+
+func watchedName(q device.WatchedQueue) string {
+	return map[device.WatchedQueue]string{
+		device.WatchEgress: "the egress queue", device.WatchVOQ: "the VOQs", device.WatchProxy: "the proxy queue",
+	}[q]
+}
+
+// evidence quotes the config lines that the diagnosis rests on.
+func (d *diagnosis) evidence(o outcome) (evidence []finding.Evidence) {
+	if d.at == nil || configOf(o.scenario, d.at.id) == nil {
+		return nil
+	}
+	class, settings := d.at.class(), d.at.settings
+	origins := []source.Origin{class.ECN.Kmin.Origin, class.PFC.XOFF.Origin, settings.VOQ.Limit.Origin}
+	if settings.Marker.Watches.V == device.WatchProxy {
+		origins = append(origins, settings.Marker.Proxy.Drain.Origin)
+	}
+	for _, origin := range origins {
+		if quote, ok := configOf(o.scenario, d.at.id).Quote(origin); ok {
+			evidence = append(evidence, quote)
+		}
+	}
+	return evidence
+}

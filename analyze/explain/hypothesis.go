@@ -1,0 +1,136 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+// A hypothesis is one way that the hardware might work. Its variants differ only in sizes and details
+// that are also unknown.
+type hypothesis struct {
+	name      string
+	isControl bool
+	variants  []*variant
+	best      *variant
+	label     string // A, B, ... for those left standing
+}
+
+// A variant answers every open question about the platform.
+type variant struct {
+	mechanism, details []string
+	answers            []profile.Assignment
+	set                []scenarios.Override
+	trial
+}
+
+// hypothesesFor returns every combination of answers to the platform's open questions, then a control.
+// A platform with none gives one hypothesis: the scenario as it stands.
+func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
+	platform, switches := doubtfulPlatform(s)
+	if platform == nil {
+		return []*hypothesis{{name: "as configured", variants: []*variant{{}}}}
+	}
+	port := s.Fabric.Ports[s.Fabric.Nodes[switches[0]].Ports[0]]
+	for _, v := range combine(platform.Unknowns, port) {
+		v.set = overrides(s, switches, v.answers)
+		name := strings.Join(v.mechanism, " ")
+		i := slices.IndexFunc(hypotheses, func(h *hypothesis) bool { return h.name == name })
+		if i < 0 {
+			i, hypotheses = len(hypotheses), append(hypotheses, &hypothesis{name: name})
+		}
+		hypotheses[i].variants = append(hypotheses[i].variants, v)
+	}
+	// The control keeps the thresholds, so that only the architecture differs.
+	control := &variant{answers: []profile.Assignment{
+		{Key: "architecture", Value: string(device.OutputQueued)},
+		{Key: "marker.watches", Value: string(device.WatchEgress)},
+		{Key: "marker.unit", Value: string(device.InBytes)},
+	}}
+	control.set = overrides(s, switches, control.answers)
+	// A scenario that sets VOQ keys itself cannot be made output-queued.
+	if _, err := s.Vary(scenarios.Variation{Set: control.set}); err == nil {
+		hypotheses = append(hypotheses, &hypothesis{name: "shared buffer (control)", isControl: true, variants: []*variant{control}})
+	}
+	return hypotheses
+}
+
+// doubtfulPlatform returns the first platform in use that has open questions, and its switches.
+func doubtfulPlatform(s *scenarios.Scenario) (platform *profile.Platform, switches []topology.NodeID) {
+	doubtful := slices.DeleteFunc(profile.Platforms(), func(p *profile.Platform) bool { return len(p.Unknowns) == 0 })
+	for id, sw := range s.Fabric.Switches {
+		i := slices.IndexFunc(doubtful, func(p *profile.Platform) bool { return sw != nil && p.Name == sw.Platform })
+		if i >= 0 {
+			platform, doubtful = doubtful[i], doubtful[i:i+1]
+			switches = append(switches, topology.NodeID(id))
+		}
+	}
+	return platform, switches
+}
+
+func combine(unknowns []profile.Unknown, port *device.Port) (variants []*variant) {
+	if len(unknowns) == 0 {
+		return []*variant{{}}
+	}
+	question, rest := unknowns[0], unknowns[1:]
+	for _, answer := range question.Answers {
+		open, possible := stillOpen(answer, port)
+		if !possible {
+			continue
+		}
+		for _, v := range combine(slices.Concat(answer.Then, rest), port) {
+			v.answers = slices.Concat(open, v.answers)
+			if question.Mechanism {
+				v.mechanism = slices.Insert(v.mechanism, 0, answer.Label)
+			} else {
+				v.details = slices.Insert(v.details, 0, answer.Label)
+			}
+			variants = append(variants, v)
+		}
+	}
+	if variants == nil { // the user has given an answer of their own
+		return combine(rest, port)
+	}
+	return variants
+}
+
+// stillOpen returns the part of an answer that the user has not settled, and whether the rest agrees
+// with what they did.
+func stillOpen(answer profile.Answer, port *device.Port) (open []profile.Assignment, possible bool) {
+	for _, assignment := range answer.Set {
+		field, err := setting.Find(new(*port), strings.Split(assignment.Key, "."))
+		if err != nil {
+			panic("explain: a profile's answer names no setting: " + assignment.Key)
+		}
+		given, provenance := field.Text(), field.Origin().Provenance
+		if provenance == source.Assumed {
+			open = append(open, assignment)
+		} else if field.Set(assignment.Value, source.Origin{}) != nil || field.Text() != given {
+			return nil, false
+		}
+	}
+	return open, true
+}
+
+// overrides addresses keys to the given switches, as --set would.
+func overrides(s *scenarios.Scenario, switches []topology.NodeID, keys []profile.Assignment) (set []scenarios.Override) {
+	var prefixes []string
+	for _, id := range switches {
+		prefixes = append(prefixes, "switches."+s.Fabric.Nodes[id].Name+".")
+	}
+	if len(switches) == len(slices.DeleteFunc(slices.Clone(s.Fabric.Switches), func(sw *device.Switch) bool { return sw == nil })) {
+		prefixes = []string{"switch."}
+	}
+	for _, prefix := range prefixes {
+		for _, key := range keys {
+			set = append(set, scenarios.Override{Path: prefix + key.Key, Value: key.Value})
+		}
+	}
+	return set
+}

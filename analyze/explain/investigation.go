@@ -1,0 +1,193 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+// An investigation is all that was found out about a scenario.
+type investigation struct {
+	bench
+	hypotheses  []*hypothesis // those standing first, then by score; the control last
+	suspects    []*suspect
+	experiments []*experiment
+	configs     []*nxos.Config
+	findings    []finding.Finding
+}
+
+func investigate(ctx context.Context, s *scenarios.Scenario, request Request, stderr io.Writer) (*investigation, error) {
+	v := &investigation{bench: bench{base: s, observations: observationsOf(s), threads: request.Threads}, hypotheses: hypothesesFor(s)}
+	if !request.Quiet {
+		v.progress = output.NewProgress(stderr)
+		defer v.progress.Close()
+	}
+	if err := v.tryAll(ctx, v.hypotheses); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(v.hypotheses, func(a, b *hypothesis) int { return cmp.Compare(b.rank(), a.rank()) })
+	for _, h := range v.hypotheses {
+		if h.best.stands && !h.isControl {
+			h.label = string(rune('A' + len(v.suspects)))
+			v.suspects = append(v.suspects, &suspect{h, diagnose(h.best.outcome)})
+		}
+	}
+	v.experiments = designExperiments(s, v.suspects)
+	if err := v.runExperiments(ctx, v.experiments, v.suspects); err != nil {
+		return nil, err
+	}
+	v.audit()
+	return v, nil
+}
+
+func (h *hypothesis) rank() int {
+	switch {
+	case h.isControl:
+		return -1
+	case h.best.stands:
+		return len(h.best.matches) + 1 + h.best.score
+	default:
+		return h.best.score
+	}
+}
+
+// audit checks each config once, with the speeds and counters of the switches that share it.
+func (v *investigation) audit() {
+	s, devices := v.base, []*audit.Device{}
+	for id, node := range s.Fabric.Nodes {
+		config, rows := s.Configs[topology.NodeID(id)], v.rowsOf(node.Name)
+		if config == nil && rows == nil {
+			continue
+		}
+		i := slices.IndexFunc(devices, func(d *audit.Device) bool { return d.Config == config })
+		if i < 0 {
+			platform, _ := profile.FindPlatform(s.Fabric.Switches[id].Platform)
+			i, devices = len(devices), append(devices, &audit.Device{Config: config, Platform: platform, NIC: s.Fabric.NICs[s.Flows[0].From]})
+		}
+		d := devices[i]
+		d.Counters = append(d.Counters, rows...)
+		for _, p := range node.Ports {
+			if rate := s.Fabric.LinkAt(p).Rate; !slices.Contains(d.Rates, rate) {
+				d.Rates = append(d.Rates, rate)
+			}
+		}
+	}
+	for _, d := range devices {
+		v.findings = append(v.findings, audit.Findings(*d)...)
+		if d.Config != nil {
+			v.configs = append(v.configs, d.Config)
+		}
+	}
+}
+
+// rowsOf returns what the counter tables show of one switch, or with no name of all.
+func (v *investigation) rowsOf(node string) (rows []counter.Port) {
+	for _, o := range v.observations {
+		for _, row := range o.rows {
+			if node == "" || row.Node == node {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+// unexplained returns the observations that no variant left standing reproduces.
+func (v *investigation) unexplained() (names []string) {
+	for i, o := range v.observations {
+		if !slices.ContainsFunc(v.suspects, func(s *suspect) bool {
+			return slices.ContainsFunc(s.variants, func(each *variant) bool { return each.stands && each.matches[i].Reproduced })
+		}) {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}
+
+func (v *investigation) document() *Document {
+	d := &Document{
+		Envelope: output.NewEnvelope(true), Name: v.base.Name, Seed: &v.base.Seed, Summary: v.verdict().Text,
+		Causes: v.causes(), Findings: orEmpty(v.findings), ConfigLines: linesOf(v.configs), Assumed: v.commonAssumptions(),
+	}
+	if len(v.suspects) > 0 {
+		d.Unexplained = v.unexplained()
+	}
+	for _, sw := range v.base.Fabric.Switches {
+		if sw != nil && d.Platform == nil {
+			d.Platform = &sw.Platform
+		}
+	}
+	for i, h := range v.hypotheses {
+		out := Hypothesis{Name: h.name, Label: h.label, Control: h.isControl, Variant: h.best.document()}
+		for _, each := range h.variants {
+			out.Variants = append(out.Variants, each.document())
+		}
+		if i < len(v.suspects) {
+			for _, cause := range v.suspects[i].causes {
+				out.Causes = append(out.Causes, cause.id)
+			}
+		}
+		d.Hypotheses = append(d.Hypotheses, out)
+	}
+	for _, e := range v.experiments {
+		test := Test{Purpose: e.purpose, For: labelsOf(e.tests), Change: e.change, Set: asMap(e.set)}
+		for i, s := range v.suspects {
+			test.Results = append(test.Results, TestResult{s.label, s.best.run.Totals, e.after[i].run.Totals})
+		}
+		d.Tests = append(d.Tests, test)
+	}
+	return d
+}
+
+func (v *variant) document() Variant {
+	return Variant{Standing: v.stands, Assumes: orEmpty(v.details), Set: asMap(v.set), Workload: v.workload, Matches: v.matches}
+}
+
+// commonAssumptions returns the assumed values that the hypotheses do not vary.
+func (v *investigation) commonAssumptions() []scenarios.Assumption {
+	varied := map[string]bool{}
+	for _, h := range v.hypotheses {
+		for _, each := range h.variants {
+			for _, answer := range each.answers {
+				varied["switch."+answer.Key] = !h.isControl || varied["switch."+answer.Key]
+			}
+		}
+	}
+	return slices.DeleteFunc(v.base.Assumed(), func(a scenarios.Assumption) bool { return varied[a.Key] })
+}
+
+func asMap(set []scenarios.Override) map[string]string {
+	values := map[string]string{}
+	for _, o := range set {
+		values[o.Path] = o.Value
+	}
+	return values
+}
+
+func labelsOf(suspects []*suspect) (labels []string) {
+	for _, s := range suspects {
+		labels = append(labels, s.label)
+	}
+	return labels
+}
+
+func linesOf(configs []*nxos.Config) []nxos.Line {
+	lines := []nxos.Line{}
+	for _, c := range configs {
+		lines = append(lines, c.Lines...)
+	}
+	return lines
+}
+
+// orEmpty keeps an empty list from becoming null, which in JSON means unknown.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

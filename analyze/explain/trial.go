@@ -1,0 +1,203 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios"
+	"github.com/rocelab/rocelab/sim"
+	"github.com/rocelab/rocelab/sim/result"
+)
+
+// A trial is a variant's best showing: the workload under which it reproduces the most.
+type trial struct {
+	workload string
+	matches  []Match // one for each observation
+	stands   bool    // it reproduces every required observation
+	score    int     // how many it reproduces in all
+	outcome
+}
+
+// An outcome is a scenario and its run.
+type outcome struct {
+	scenario *scenarios.Scenario
+	run      *result.Run
+}
+
+// beats prefers a trial that stands, then the higher score. With nothing observed to tell them
+// apart, the workload that pauses most is the one worth explaining.
+func (t *trial) beats(other *trial) bool {
+	if t.stands != other.stands {
+		return t.stands
+	}
+	if len(t.matches) == 0 {
+		return t.run.Totals.PauseFrames > other.run.Totals.PauseFrames
+	}
+	return t.score > other.score
+}
+
+// A bench runs the simulations of one explanation.
+type bench struct {
+	base         *scenarios.Scenario
+	observations []observation
+	threads      int
+	progress     *output.Progress
+}
+
+var errInterrupted = errors.New("interrupted before there was an answer")
+
+func (b *bench) simulate(ctx context.Context, from *scenarios.Scenario, v scenarios.Variation, options sim.Options) (outcome, error) {
+	scenario, err := from.Vary(v)
+	if err != nil {
+		return outcome{}, err
+	}
+	run, err := sim.Run(ctx, &scenario.Experiment, options)
+	if err == nil && ctx.Err() != nil {
+		err = errInterrupted
+	}
+	return outcome{scenario, run}, err
+}
+
+// each does the jobs side by side. A lone job gets the threads for itself.
+func (b *bench) each(doing string, jobs int, do func(job int, options sim.Options) error) error {
+	options := sim.Options{Threads: 1}
+	if jobs == 1 {
+		options = sim.Options{Threads: b.threads, Progress: func(_ unit.Time, done unit.Fraction) { b.progress.Update(done, doing) }}
+	}
+	var group errgroup.Group
+	var done atomic.Int64
+	failures := make([]error, jobs) // by job, so that the one reported does not depend on timing
+	group.SetLimit(cmp.Or(b.threads, runtime.GOMAXPROCS(0)))
+	for job := range jobs {
+		group.Go(func() error {
+			failures[job] = do(job, options)
+			b.progress.Update(unit.Fraction(done.Add(1))/unit.Fraction(jobs), doing)
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), cmp.Or(failures...))
+}
+
+func (b *bench) tryAll(ctx context.Context, hypotheses []*hypothesis) error {
+	var variants []*variant
+	for _, h := range hypotheses {
+		variants = append(variants, h.variants...)
+	}
+	err := b.each("simulating hypotheses", len(variants), func(i int, options sim.Options) error {
+		return b.try(ctx, variants[i], options)
+	})
+	if err != nil {
+		return err
+	}
+	for _, h := range hypotheses {
+		for _, v := range h.variants {
+			if h.best == nil || v.beats(&h.best.trial) {
+				h.best = v
+			}
+		}
+	}
+	return nil
+}
+
+// try runs a variant under every workload. Observations must hold together under one of them, except
+// those with a condition, which must hold under every workload that meets it.
+func (b *bench) try(ctx context.Context, v *variant, options sim.Options) error {
+	workloads := b.base.Workloads
+	if len(workloads) == 0 {
+		workloads = []string{""}
+	}
+	runs := &runCache{bench: b, variant: v, options: options, done: map[runKey]outcome{}}
+	conditional := make([]Match, len(b.observations))
+	for i := range b.observations {
+		if b.observations[i].When != nil {
+			conditional[i] = runs.matchWherever(ctx, i, workloads)
+		}
+	}
+	for n, workload := range workloads {
+		t := trial{workload: workload, matches: slices.Clone(conditional), stands: true, outcome: runs.get(ctx, workload, asIs)}
+		if runs.judge(ctx, &t, n == 0); runs.err != nil {
+			return runs.err
+		}
+		if n == 0 || t.beats(&v.trial) {
+			v.trial = t
+		}
+	}
+	return nil
+}
+
+// A runCache makes each of a variant's runs at most once, and keeps the first error.
+type runCache struct {
+	*bench
+	variant *variant
+	options sim.Options
+	done    map[runKey]outcome
+	err     error
+}
+
+// A runKey is a workload, and the observation whose changed settings the run has.
+type runKey struct {
+	workload string
+	with     int
+}
+
+const asIs = -1
+
+func (c *runCache) get(ctx context.Context, workload string, observation int) outcome {
+	variation := scenarios.Variation{Set: c.variant.set, Workload: workload}
+	if observation != asIs && len(c.observations[observation].With) > 0 {
+		variation.Set = slices.Concat(variation.Set, c.observations[observation].With)
+	} else {
+		observation = asIs
+	}
+	key := runKey{workload, observation}
+	if _, made := c.done[key]; !made && c.err == nil {
+		c.done[key], c.err = c.simulate(ctx, c.base, variation, c.options)
+	}
+	return c.done[key]
+}
+
+// judge fills in t's matches. Those that need a run of their own are skipped if t cannot become the best.
+func (c *runCache) judge(ctx context.Context, t *trial, first bool) {
+	t.score = len(t.matches)
+	for _, needsRun := range []bool{false, true} {
+		for i := range c.observations {
+			o := &c.observations[i]
+			if needsRun != (len(o.With) > 0 && o.When == nil) {
+				continue
+			}
+			if c.err != nil || needsRun && !first && !t.beats(&c.variant.trial) {
+				return
+			}
+			if o.When == nil {
+				if run := c.get(ctx, t.workload, i).run; c.err == nil {
+					t.matches[i] = o.match(run)
+				}
+			}
+			if !t.matches[i].Reproduced {
+				t.score, t.stands = t.score-1, t.stands && !o.Required
+			}
+		}
+	}
+}
+
+func (c *runCache) matchWherever(ctx context.Context, observation int, workloads []string) Match {
+	o := &c.observations[observation]
+	match := Match{Observation: o.Name}
+	for _, workload := range workloads {
+		if run := c.get(ctx, workload, observation).run; c.err == nil && o.When.Check(run).Passed {
+			match = o.match(run)
+			if match.Workload = workload; !match.Reproduced {
+				break
+			}
+		}
+	}
+	return match
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rocelab/rocelab/analyze/explain"
+	"github.com/rocelab/rocelab/analyze/output"
+)
+
+func explainCommand(line []string) *cobra.Command {
+	request := explain.Request{Command: line}
+	command := &cobra.Command{
+		Use:   "explain PATH...",
+		Short: "Say why a fabric pauses, marks or drops",
+		Long: `Say why a fabric pauses, marks or drops. A PATH is a scenario, a built-in name, or pasted NX-OS text:
+a running-config, "show interface priority-flow-control", or a folder of them. Beside a scenario,
+pasted files take the place of its own config and counters. Alone, they are read without simulating.
+
+It exits 0 whatever it finds, and 2 on bad input.`,
+		Example: `  rocelab explain n5624q --report report.html
+  rocelab explain running-config.txt show-pfc.txt --starter fabric.yaml
+  rocelab explain fabric.yaml --format json`,
+		Args:              needs(`a scenario, or pasted NX-OS files; try "rocelab explain n5624q"`),
+		ValidArgsFunction: completeScenarios,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			request.Paths = arguments
+			return explain.Do(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	formatFlag(command, &request.Format, output.Text, output.JSON)
+	overrideFlags(command, &request.Set)
+	threadsFlag(command, &request.Threads)
+	flags := command.Flags()
+	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE` instead of standard output")
+	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with charts to `FILE`")
+	flags.StringVar(&request.Starter, "starter", "", "write a starter scenario for the pasted files to `FILE`")
+	flags.BoolVarP(&request.Verbose, "verbose", "v", false, "give each finding's evidence and fix")
+	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	return command
+}
