@@ -108,6 +108,20 @@ type value struct {
 	number float64 // picoseconds, bytes or bits a second; exact up to 2^53, which is past unit.MaxTime
 	truth  bool
 	word   string
-	record reflect.Value
-	items  []value
+	record reflect.Value // or a list of the run's, which may be too long to copy
+	items  []value       // a list that was worked out
+}
+
+func (v value) length() int {
+	if v.record.IsValid() {
+		return v.record.Len()
+	}
+	return len(v.items)
+}
+
+func (v value) item(i int) value {
+	if v.record.IsValid() {
+		return valueOf(v.record.Index(i))
+	}
+	return v.items[i]
 }

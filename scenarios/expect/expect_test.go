@@ -70,7 +70,7 @@ func TestTrueClaimsPassAndTheirOppositesFail(t *testing.T) {
 		`count(ports, .node startsWith "h") == 3`, `sum(flows, .goodput) == 28.5Gbps`, `len(deadlocks) == 0`,
 		`max(map(flows, .goodput)) / min(map(flows, .goodput)) == 2`, `mean(map(flows, .goodput_gbps)) == 14.25`,
 		`abs(flows[1].goodput - flows[0].goodput) == 9.5Gbps`, `filter(flows, .from == "h1")[0].goodput < 10Gbps`,
-		`pause_roots[0].node == "s0"`, `jobs[0].jct < 5ms`, `jobs[0].name == "2ms"`,
+		`sum(filter(ports, .pause_rx != nil), .pause_rx) == 16`, `pause_roots[0].node == "s0"`, `jobs[0].jct < 5ms`, `jobs[0].name == "2ms"`,
 		`totals.first_mark == nil`, `nil != totals.first_pause`, `jobs[1] == nil`, `port("h9") == nil`,
 		`totals.first_mark == nil or totals.first_mark < 1us`, `all(flows, .fct == nil or .fct < 2ms)`,
 	} {

@@ -64,7 +64,7 @@ func isPredicate(node ast.Node) bool {
 
 func length(items operand) operand {
 	return items.then(shape{kind: number, count: true}, func(v value) (value, error) {
-		return value{number: float64(len(v.items))}, nil
+		return value{number: float64(v.length())}, nil
 	})
 }
 
@@ -75,19 +75,18 @@ func (c *compiler) summarise(node ast.Node, name string, items operand) (operand
 	}
 	s.optional, s.bare = false, false
 	return items.then(s, func(v value) (value, error) {
-		if len(v.items) == 0 {
+		if v.length() == 0 {
 			return value{}, &noData{items.text, "is empty"}
 		}
-		numbers := make([]float64, len(v.items))
-		for i, item := range v.items {
-			numbers[i] = item.number
+		numbers := make([]float64, v.length())
+		for i := range numbers {
+			numbers[i] = v.item(i).number
 		}
 		return value{number: summaries[name](numbers)}, nil
 	}), nil
 }
 
-// overList compiles a function that works out body for every item. It never stops early, so an
-// unknown value fails the claim wherever in the list it is.
+// overList compiles a function that works out a body for every item.
 func (c *compiler) overList(node ast.Node, name string, listNode, bodyNode ast.Node) (operand, error) {
 	items, err := c.want(list, listNode)
 	if err != nil {
@@ -97,81 +96,99 @@ func (c *compiler) overList(node ast.Node, name string, listNode, bodyNode ast.N
 		return c.problem(node, "functions over lists nest more than %d deep: split the expectation", deepestLists)
 	}
 	inner := compiler{text: c.text, at: c.at, item: items.item, depth: c.depth + 1}
+	var body operand
 	if name == "map" || name == "sum" {
-		body, err := inner.compile(bodyNode)
-		c.names = append(c.names, inner.names...)
-		body.bare = false
-		mapped := each(items, body, shape{kind: list, item: &body.shape}, func(_, answer value) (value, bool) { return answer, true })
-		if err != nil || name == "map" {
-			return mapped, err
-		}
-		mapped.text = items.text
-		return c.summarise(node, name, mapped)
+		body, err = inner.compile(bodyNode)
+	} else {
+		body, err = inner.want(truth, bodyNode)
 	}
-	body, err := inner.want(truth, bodyNode)
-	c.names = append(c.names, inner.names...)
-	kept := each(items, body, items.shape, func(item, answer value) (value, bool) { return item, answer.truth })
+	c.names, body.bare = append(c.names, inner.names...), false
+	mapped := fold(items, body, shape{kind: list, item: &body.shape}, func(soFar, _, answer value) value {
+		return value{items: append(soFar.items, answer)}
+	})
+	counted := fold(items, body, shape{kind: number, count: true}, func(soFar, _, answer value) value {
+		if answer.truth {
+			soFar.number++
+		}
+		return soFar
+	})
 	switch {
-	case err != nil || name == "filter":
-		return kept, err
+	case err != nil || name == "map":
+		return mapped, err
+	case name == "sum":
+		return c.summarise(node, name, mapped)
 	case name == "count":
-		return length(kept), nil
+		return counted, nil
+	case name == "filter":
+		return fold(items, body, shape{kind: list, item: items.item}, func(soFar, item, answer value) value {
+			if answer.truth {
+				soFar.items = append(soFar.items, item)
+			}
+			return soFar
+		}), nil
 	}
-	c.addQuantifierTerms(items, kept, body, inner.terms)
-	return items.with(kept, shape{kind: truth}, func(whole, part value) (value, error) {
-		if name != "all" {
-			return value{truth: (len(part.items) > 0) == (name == "any")}, nil
-		}
-		if len(whole.items) == 0 {
-			return value{}, &noData{items.text, "is empty"}
-		}
-		return value{truth: len(part.items) == len(whole.items)}, nil
-	}), nil
+	c.addQuantifierTerms(items, counted, body, inner.terms)
+	return quantify(name, items, counted), nil
 }
 
-// each returns the list of what pick keeps, given each item and body's value for it.
-func each(items, body operand, s shape, pick func(item, answer value) (value, bool)) operand {
-	s.optional = false
-	return operand{shape: s, eval: func(in scope) (picked value, err error) {
+// fold passes step the result so far, each item, and body's value for it. It never stops early, so
+// an unknown value fails the claim wherever in the list it is.
+func fold(items, body operand, s shape, step func(soFar, item, answer value) value) operand {
+	return operand{s, items.text, func(in scope) (soFar value, err error) {
 		v, err := items.eval(in)
-		for i, item := range v.items {
+		for i := range v.length() {
+			item := v.item(i)
 			answer, err := body.eval(scope{in.run, item})
 			if lack, absent := errors.AsType[*noData](err); absent {
 				return value{}, &noData{fmt.Sprintf("in %s[%d], %s", items.text, i, lack.node), lack.why}
 			}
-			if kept, ok := pick(item, answer); ok {
-				picked.items = append(picked.items, kept)
-			}
+			soFar = step(soFar, item, answer)
 		}
-		return picked, err
+		return soFar, err
 	}}
 }
 
+// quantify answers all, any or none from the count of items that meet the test.
+func quantify(name string, items, counted operand) operand {
+	return items.with(counted, shape{kind: truth}, func(whole, met value) (value, error) {
+		if name != "all" {
+			return value{truth: (met.number > 0) == (name == "any")}, nil
+		}
+		if whole.length() == 0 {
+			return value{}, &noData{items.text, "is empty"}
+		}
+		return value{truth: int(met.number) == whole.length()}, nil
+	})
+}
+
 // addQuantifierTerms shows how many items meet the test, and the range of each number in it.
-func (c *compiler) addQuantifierTerms(items, kept, body operand, inner []term) {
-	tally := items.with(kept, shape{}, func(whole, part value) (value, error) {
-		return value{word: fmt.Sprintf("%d of %d", len(part.items), len(whole.items))}, nil
+func (c *compiler) addQuantifierTerms(items, counted, body operand, inner []term) {
+	tally := length(items).with(counted, shape{}, func(whole, met value) (value, error) {
+		return value{word: counted.spell(met.number) + " of " + counted.spell(whole.number)}, nil
 	})
 	c.addTerm(wordTerm(items.text+" with "+body.text, tally))
 	for _, t := range inner {
-		if t.kind != number {
-			continue
+		if t.kind == number {
+			c.addTerm(wordTerm(t.text, knownRange(items, t.operand)))
 		}
-		c.addTerm(wordTerm(t.text, operand{eval: func(in scope) (value, error) {
-			v, err := items.eval(in)
-			least, most := math.Inf(1), math.Inf(-1)
-			for _, item := range v.items {
-				if answer, err := t.eval(scope{in.run, item}); err == nil {
-					least, most = min(least, answer.number), max(most, answer.number)
-				}
-			}
-			if least > most {
-				return value{word: unknown}, err
-			}
-			span := slices.Compact([]string{t.spell(least), t.spell(most)})
-			return value{word: strings.Join(span, " to ")}, nil
-		}}))
 	}
+}
+
+func knownRange(items, measured operand) operand {
+	return operand{eval: func(in scope) (value, error) {
+		v, err := items.eval(in)
+		least, most := math.Inf(1), math.Inf(-1)
+		for i := range v.length() {
+			if answer, err := measured.eval(scope{in.run, v.item(i)}); err == nil {
+				least, most = min(least, answer.number), max(most, answer.number)
+			}
+		}
+		if least > most {
+			return value{word: unknown}, err
+		}
+		ends := slices.Compact([]string{measured.spell(least), measured.spell(most)})
+		return value{word: strings.Join(ends, " to ")}, nil
+	}}
 }
 
 // wordTerm shows a description that o words.

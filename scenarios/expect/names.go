@@ -62,12 +62,6 @@ func valueOf(v reflect.Value) value {
 		return value{number: v.Float()}
 	case v.Kind() == reflect.String:
 		return value{word: v.String()}
-	case v.Kind() == reflect.Slice:
-		items := make([]value, v.Len())
-		for i := range items {
-			items[i] = valueOf(v.Index(i))
-		}
-		return value{items: items}
 	default:
 		return value{record: v}
 	}
@@ -168,10 +162,10 @@ func itemAt(items operand, index int, text string) operand {
 	s := *items.item
 	s.optional = true
 	return items.then(s, func(v value) (value, error) {
-		if index >= len(v.items) {
-			return value{}, &noData{text, fmt.Sprintf("does not exist: %s has %d", items.text, len(v.items))}
+		if index >= v.length() {
+			return value{}, &noData{text, fmt.Sprintf("does not exist: %s has %d", items.text, v.length())}
 		}
-		return v.items[index], nil
+		return v.item(index), nil
 	})
 }
 
