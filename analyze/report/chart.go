@@ -127,7 +127,7 @@ func newPlot() (*plot.Plot, *plot.Legend) {
 		axis.Color, axis.Tick.Color = color.Gray{Y: 0x90}, color.Gray{Y: 0x90}
 		axis.Padding, axis.Tick.Length, axis.Label.Padding = 2, 3, 2
 	}
-	p.X.Tick.Marker, p.Y.Tick.Marker = roundTicks(8), roundTicks(4)
+	p.X.Tick.Marker, p.Y.Tick.Marker = roundTicks(8), roundTicks(5)
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xe8}, color.Gray{Y: 0xe8}
 	p.Add(grid)
 	legend.TextStyle.Font, legend.Top, legend.Left = face, true, true

@@ -123,7 +123,7 @@ type depthLine struct {
 	values []unit.Bytes
 }
 
-// depthCharts gives the backlog a chart of its own when it would dwarf the marker's ramp.
+// depthCharts adds a close-up when the backlog dwarfs what the marker sees and its ramp.
 func (h history) depthCharts(q *result.QueueSeries) []Chart {
 	lines := []depthLine{{"queue", q.Backlog}}
 	if !slices.Equal(q.Egress, q.Backlog) {
@@ -136,9 +136,14 @@ func (h history) depthCharts(q *result.QueueSeries) []Chart {
 	}
 	where := fmt.Sprintf("%s to %s, priority %d", q.Name(), q.Peer, q.Priority)
 	charts := []Chart{h.depthChart("Queue at "+where, q, lines)}
-	if len(lines) > 1 && peak(q.Backlog) > offScale*max(peak(q.Egress), peak(q.Watched), q.Kmax) {
-		charts = append(charts, h.depthChart("Close-up without the VOQs: "+where, q, lines[1:]))
-		charts[1].Lines = slices.Insert(charts[1].Lines, 0, Line{}) // keeps each line's colour
+	reach := offScale * max(peak(q.Watched), q.Kmax)
+	if q.Kmax > 0 && peak(q.Backlog) > reach {
+		for i := range lines {
+			if peak(lines[i].values) > reach {
+				lines[i].values = nil
+			}
+		}
+		charts = append(charts, h.depthChart("Close-up of the marker at "+where, q, lines))
 	}
 	return charts
 }
@@ -227,6 +232,10 @@ func (h history) rateCharts() []Chart {
 	}
 	mean := func(rates []unit.Rate) unit.Rate { return sum(rates) / unit.Rate(len(rates)) }
 	for _, f := range flows {
+		// A rate over the sliver of a step that ends the run would be a spike or a hole.
+		if whole := int(h.Totals.End/h.step()) * h.merged; whole > 0 {
+			f.Sent = f.Sent[:min(whole, len(f.Sent))]
+		}
 		sent.Lines = append(sent.Lines, Line{f.From + " → " + f.To, merge(h, f.Sent, mean, unit.Gbps)})
 		allowed.Lines = append(allowed.Lines, Line{f.From + " → " + f.To, merge(h, f.Allowed, mean, unit.Gbps)})
 	}

@@ -114,6 +114,14 @@ func TestThinningKeepsPeaksAndCounts(t *testing.T) {
 	})
 }
 
+func TestACloseUpShowsAMarkerFarBelowBothQueues(t *testing.T) {
+	run := madeUpRun("s0", 20)
+	run.Series.Queues[0].Kmin, run.Series.Queues[0].Kmax = unit.KB, 3*unit.KB
+	if top, peak := RunCharts(run)[1].scale(); peak != 19*0.070 || top > 4 {
+		t.Errorf("the close-up reaches %v KB, with a peak of %v", top, peak)
+	}
+}
+
 func TestScaleFollowsTheDataAndNearLimits(t *testing.T) {
 	for _, c := range []struct {
 		data, limit []float64
