@@ -97,7 +97,7 @@ func (s *study) estimateSection() []report.Section {
 	if len(s.samples) == 1 || seeds == 0 {
 		return nil
 	}
-	count := func(n float64) string { return humanize.CommafWithDigits(math.Round(10*n)/10, 1) }
+	count := func(n float64) string { return humanize.Commaf(math.Round(10*n) / 10) }
 	span := func(n float64) string { return unit.Time(n * float64(unit.Microsecond)).Short() }
 	table := report.Table{Header: []string{"", "Mean", "95% interval", "Least", "Most"}}
 	for _, total := range []struct {
