@@ -16,7 +16,7 @@ const readsInFlight = 16
 
 func (n *nic) startReader(now unit.Time, id target) {
 	r := &reader{receiver: n.receiverOf(id)}
-	r.receiver.reader, r.connection.attentive = r, true
+	r.reader, r.connection.attentive = r, true
 	r.work.prepare(n, r, n.newSubject())
 	r.work.open(now, id, readsInFlight)
 }

@@ -89,6 +89,7 @@ func New(e *Experiment, options Options) (*Simulation, error) {
 	if options.Series {
 		s.recorder = s.newRecorder()
 	}
+	s.atBarrier()
 	return s, nil
 }
 
@@ -133,15 +134,19 @@ func (s *Simulation) afterTurn(ctx context.Context) {
 // nextBarrier returns the next time at which all nodes must stand still, so that the fabric can be
 // looked at or changed as a whole.
 func (s *Simulation) nextBarrier() unit.Time {
-	barrier := s.nextCheck
-	if s.now < s.Warmup {
-		barrier = min(barrier, s.Warmup)
+	barrier := never
+	consider := func(at unit.Time) {
+		if at > s.now { // so that time always moves on
+			barrier = min(barrier, at)
+		}
 	}
+	consider(s.nextCheck)
+	consider(s.Warmup)
 	if len(s.reroutes) > 0 {
-		barrier = min(barrier, s.reroutes[0].at)
+		consider(s.reroutes[0].at)
 	}
 	if s.recorder != nil {
-		barrier = min(barrier, s.recorder.next)
+		consider(s.recorder.next)
 	}
 	return barrier
 }

@@ -38,9 +38,9 @@ func TestCollapseEndsTheRun(t *testing.T) {
 	contains(t, run.Flows[0].Unfinished, "retransmission has collapsed")
 }
 
-func TestRunMayFinishJustBeforeACheck(t *testing.T) {
+func TestRunMayFinishJustBeforeABarrier(t *testing.T) {
 	for start := 90 * unit.Microsecond; start < 100*unit.Microsecond; start += unit.Microsecond {
-		run := simulate(t, pair, "traffic.0.flow.size=1KB", "traffic.0.flow.start="+start.String())
+		run := simulateWith(t, load(t, pair, "traffic.0.flow.size=1KB", "traffic.0.flow.start="+start.String()), sim.Options{Series: true})
 		equal(t, "end", run.Totals.End, start+run.Flows[0].FCT.V)
 	}
 }
