@@ -130,7 +130,7 @@ func diagnosePauses(o outcome, root result.PauseRoot) diagnosis {
 	case firstMark.Known && firstMark.V <= root.FirstPause:
 		d.id, d.summary = SlowFeedback, fmt.Sprintf("%s marks first, at %s, but its backlog reaches the pause point of %s at %s.",
 			b.Name(), firstMark.V.Short(), root.QueueAtFirstPause.Short(), root.FirstPause.Short())
-	case watches == device.WatchProxy || marker < b.counters.QueueMax.V/2 && b.counters.QueueMax.V > b.kmin:
+	case watches == device.WatchProxy || watches == device.WatchEgress && b.counters.EgressMax.V < b.counters.QueueMax.V:
 		d.id, d.summary = MarkerBlind, fmt.Sprintf("The backlog for %s reaches %s, but the marker watches %s, which peaks at %s against a Kmin of %s.",
 			b.Name(), b.counters.QueueMax.V.Short(), watchedName(watches), marker.Short(), b.kmin.Short())
 	case firstMark.Known || marker > b.kmin:

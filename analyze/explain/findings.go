@@ -24,31 +24,41 @@ func findingSections(findings []finding.Finding, configs []*nxos.Config, full, w
 	counters := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return !isAboutCounters(f) })
 	oddities := slices.DeleteFunc(slices.Clone(findings), isAboutCounters)
 	if len(counters) > 0 && withCounters {
-		sections = append(sections, section("What the PFC table shows", findingBlock(counters, full, false)))
+		sections = append(sections, section("What the PFC table shows", findingBlock(counters, full, nil)))
 	}
 	if len(oddities)+len(configs) == 0 {
 		return sections
 	}
-	heading := "Oddities in the config, by line (--verbose gives evidence and fixes)"
+	heading := "Oddities in the config (--verbose gives evidence and fixes)"
 	if full {
 		heading = "Oddities in the config"
 	}
-	s := section(heading, findingBlock(oddities, full, true))
+	s := section(heading, findingBlock(oddities, full, configs))
 	for _, config := range configs {
-		s.Blocks = append(s.Blocks, accountFor(config, full)...)
+		name := ""
+		if full || len(configs) > 1 {
+			name = " in " + filepath.Base(config.Name)
+		}
+		s.Blocks = append(s.Blocks, accountFor(config, name, full)...)
 	}
 	return append(sections, s)
 }
 
-func findingBlock(findings []finding.Finding, full, numbered bool) report.Block {
+// findingBlock starts each short finding with its first line in one of the configs.
+func findingBlock(findings []finding.Finding, full bool, configs []*nxos.Config) report.Block {
 	if full {
 		return report.Findings(findings)
 	}
 	var list report.List
 	for _, f := range findings {
 		item := f.Summary
-		if i := slices.IndexFunc(f.Evidence, func(e finding.Evidence) bool { return e.At.Line > 0 }); i >= 0 && numbered {
-			item += fmt.Sprintf(" (%d)", f.Evidence[i].At.Line)
+		switch i := slices.IndexFunc(f.Evidence, func(e finding.Evidence) bool {
+			return slices.ContainsFunc(configs, func(c *nxos.Config) bool { return c.Name == e.At.File })
+		}); {
+		case i >= 0 && len(configs) == 1:
+			item = fmt.Sprintf("line %d: %s", f.Evidence[i].At.Line, item)
+		case i >= 0:
+			item = fmt.Sprintf("%s: %s", f.Evidence[i].At, item)
 		}
 		list = append(list, item)
 	}
@@ -56,7 +66,7 @@ func findingBlock(findings []finding.Finding, full, numbered bool) report.Block 
 }
 
 // accountFor says what became of every QoS line of a config.
-func accountFor(config *nxos.Config, full bool) []report.Block {
+func accountFor(config *nxos.Config, name string, full bool) []report.Block {
 	byStatus := map[nxos.Status][]finding.Evidence{}
 	table := report.Table{Header: []string{"Line", "Text", "Status"}}
 	for _, line := range config.Lines {
@@ -72,8 +82,7 @@ func accountFor(config *nxos.Config, full bool) []report.Block {
 		}
 		counts = append(counts, count)
 	}
-	summary := report.Paragraph(fmt.Sprintf("%s in %s: %s.",
-		output.Plural(len(config.Lines), "QoS line"), filepath.Base(config.Name), strings.Join(counts, ", ")))
+	summary := report.Paragraph(output.Plural(len(config.Lines), "QoS line") + name + ": " + strings.Join(counts, ", ") + ".")
 	if full {
 		return []report.Block{summary, table}
 	}

@@ -30,12 +30,14 @@ type variant struct {
 	trial
 }
 
+const asConfigured = "as configured"
+
 // hypothesesFor returns every combination of answers to the platform's open questions, then a control.
 // A platform with none gives one hypothesis: the scenario as it stands.
 func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
 	platform, switches := doubtfulPlatform(s)
 	if platform == nil {
-		return []*hypothesis{{name: "as configured", variants: []*variant{{}}}}
+		return []*hypothesis{{name: asConfigured, variants: []*variant{{}}}}
 	}
 	port := s.Fabric.Ports[s.Fabric.Nodes[switches[0]].Ports[0]]
 	for _, v := range combine(platform.Unknowns, port) {

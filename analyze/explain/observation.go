@@ -88,9 +88,9 @@ func (o *observation) matchPattern(run *result.Run) Match {
 		var seen, echoed bool
 		for i := range o.rows {
 			row := &o.rows[i]
-			real, simulated := count(row), count(portIn(run, row.Node, row.Port)).V
-			seen, echoed = seen || real.V > 0, echoed || real.V > 0 && simulated > 0
-			agrees = agrees && !(real == counter.Of[int64](0) && simulated > 0)
+			shown, simulated := count(row), count(portIn(run, row.Node, row.Port)).V
+			seen, echoed = seen || shown.V > 0, echoed || shown.V > 0 && simulated > 0
+			agrees = agrees && (shown != counter.Of[int64](0) || simulated == 0)
 		}
 		agrees = agrees && seen == echoed
 	}

@@ -1,13 +1,13 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
-	"github.com/rocelab/rocelab/sim/result"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // screen lays out the answer. Unless full, it is cut down to about a screen.
@@ -21,27 +21,41 @@ func (v *investigation) screen(full bool) *report.Page {
 	}
 }
 
-func (h *hypothesis) title() string { return strings.TrimSpace(h.label + " " + h.name) }
+func (h *hypothesis) title() string {
+	if h.label == "" || h.name == asConfigured {
+		return h.name
+	}
+	return h.label + ", " + h.name
+}
 
 func (v *investigation) hypothesisSection(full bool) []report.Section {
 	if len(v.observations) == 0 && len(v.hypotheses) == 1 {
 		return nil
 	}
-	table, runs := report.Table{Header: v.header("The marker watches")}, 0
+	var workloads []string
 	for _, h := range v.hypotheses {
-		title := h.title()
-		if h.label == "" {
-			title = "- " + title
-		}
-		table.Rows, runs = append(table.Rows, v.row(title, h.best)), runs+len(h.variants)
+		workloads = appendNew(workloads, h.best.workload)
 	}
-	heading := fmt.Sprintf("Each hypothesis at its best, out of %d variants and %s; a fit is not proof",
-		runs, output.Plural(max(len(v.base.Workloads), 1), "workload"))
+	table, variants := report.Table{Header: v.header("The marker watches", len(workloads) > 1)}, 0
+	for _, h := range v.hypotheses {
+		table.Rows = append(table.Rows, v.row(cmp.Or(h.label, "-")+" "+h.name, h.best, len(workloads) > 1))
+		variants += len(h.variants)
+	}
+	heading := fmt.Sprintf("Each hypothesis at its best, of %d variants", variants)
 	if len(v.hypotheses) == 1 {
-		heading, table.Header[0], table.Rows[0][0].Text = "The simulation against what was observed", "", v.hypotheses[0].name
+		heading, table.Header[0], table.Rows[0][0].Text = "The simulation beside what was observed", "", v.hypotheses[0].name
+	}
+	if len(v.base.Workloads) > 1 {
+		heading += fmt.Sprintf(" under %d workloads", len(v.base.Workloads))
+		if len(workloads) == 1 {
+			heading += " (best: " + workloads[0] + ")"
+		}
+	}
+	if v.base.Duration > 0 {
+		heading += ", over " + v.base.Duration.Short()
 	}
 	s := section(heading, table)
-	for _, text := range []string{v.leftUnexplained(), v.restingOn(full)} {
+	for _, text := range []string{joinSentences(v.leftUnexplained(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
 		if text != "" {
 			s.Blocks = append(s.Blocks, report.Paragraph(text))
 		}
@@ -49,10 +63,33 @@ func (v *investigation) hypothesisSection(full bool) []report.Section {
 	return []report.Section{s}
 }
 
-func (v *investigation) header(first string) []string {
+func joinSentences(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
+
+// weakEvidence warns that few marks can be normal, when the control shows it.
+func (v *investigation) weakEvidence() string {
+	control := v.hypotheses[len(v.hypotheses)-1]
+	t := &control.best.run.Totals
+	if !control.isControl || len(v.observations) == 0 || t.PauseFrames > 0 || t.ECNMarked == 0 || 100*t.ECNMarked > t.DataPackets {
+		return ""
+	}
+	return fmt.Sprintf("Even the control, which never pauses, marks only %s of packets.",
+		(unit.Fraction(t.ECNMarked) / unit.Fraction(t.DataPackets)).Short())
+}
+
+func (v *investigation) notSimulated() string {
+	if len(v.unsimulatedCauses()) == 0 {
+		return ""
+	}
+	return "Also open: marks that went uncounted (read the NICs' np_ecn_marked_roce_packets), " +
+		"and traffic in another class or on another path (`show queuing interface`)."
+}
+
+func (v *investigation) header(first string, withWorkload bool) []string {
 	header := []string{first}
-	if len(v.base.Workloads) > 1 {
-		header = append(header, "Workload")
+	if withWorkload {
+		header = append(header, "workload")
 	}
 	for _, o := range v.observations {
 		header = append(header, o.Name)
@@ -63,9 +100,9 @@ func (v *investigation) header(first string) []string {
 	return header
 }
 
-func (v *investigation) row(title string, each *variant) []report.Cell {
+func (v *investigation) row(title string, each *variant, withWorkload bool) []report.Cell {
 	row := report.Row(title)
-	if len(v.base.Workloads) > 1 {
+	if withWorkload {
 		row = append(row, report.Cell{Text: each.workload})
 	}
 	for _, m := range each.matches {
@@ -96,7 +133,7 @@ func (v *investigation) leftUnexplained() string {
 	case len(quoted) > 0:
 		return "Nothing left standing explains " + joinWords(quoted, "or") + "."
 	case best.score < len(v.observations):
-		return fmt.Sprintf("Each observation has an explanation, but no hypothesis explains all %d at once.", len(v.observations))
+		return fmt.Sprintf("No hypothesis explains all %d observations, though each has one that does.", len(v.observations))
 	default:
 		return "No observation is left unexplained."
 	}
@@ -118,7 +155,7 @@ func (v *investigation) restingOn(full bool) string {
 	assumed := v.commonAssumptions()
 	var named []string
 	for _, a := range assumed {
-		if key, ok := strings.CutPrefix(a.Key, "switch."); ok && slices.Contains(decisiveKeys, key) {
+		if key := strings.TrimPrefix(a.Key, "switch."); slices.Contains(decisiveKeys, key) {
 			named = append(named, key+" "+a.Value)
 		}
 	}
@@ -130,7 +167,7 @@ func (v *investigation) restingOn(full bool) string {
 }
 
 // decisiveKeys are the settings that most decide whether a mark or a pause comes first.
-var decisiveKeys = []string{"pfc.xoff", "pfc.xon", "pfc.alpha", "ecn.kmin", "ecn.kmax", "ecn.pmax", "marker.proxy.drains_paused"}
+var decisiveKeys = []string{"pfc.xoff", "pfc.xon", "pfc.alpha", "ecn.kmin", "ecn.kmax", "ecn.pmax", "nic.cc"}
 
 func (v *investigation) causeSection(full bool) []report.Section {
 	causes := v.causes()
@@ -150,65 +187,4 @@ func (v *investigation) causeSection(full bool) []report.Section {
 		s.Blocks = append(s.Blocks, report.Paragraph(v.restingOn(full)))
 	}
 	return []report.Section{s}
-}
-
-const effectLegend = "pauses / marks / Gb/s"
-
-func effectCell(run *result.Run) string {
-	t := &run.Totals
-	cell := fmt.Sprintf("%s / %s / %.1f", output.Count(t.PauseFrames), output.Count(t.ECNMarked), t.Goodput.Gigabits())
-	if t.Drops > 0 {
-		cell += ", " + output.Plural(t.Drops, "drop")
-	}
-	return cell
-}
-
-func (v *investigation) testSection(full bool) []report.Section {
-	if len(v.experiments) == 0 {
-		return nil
-	}
-	s := section("Tests to make, one at a time")
-	table := report.Table{Header: []string{effectLegend, "before"}}
-	for i, e := range v.experiments {
-		table.Header = append(table.Header, fmt.Sprint("after test ", i+1))
-		s.Blocks = append(s.Blocks, v.testBlocks(i, e, full)...)
-	}
-	for i, suspect := range v.suspects {
-		row := report.Row("if "+suspect.label, effectCell(suspect.best.run))
-		if len(v.hypotheses) == 1 {
-			row[0].Text = "simulated"
-		}
-		for _, e := range v.experiments {
-			cell := report.Cell{Text: effectCell(e.after[i].run)}
-			if cures(&suspect.causes[0], suspect.best.outcome, e.after[i]) {
-				cell.Tone = report.Good
-			}
-			row = append(row, cell)
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	s.Blocks = append(s.Blocks, table)
-	return []report.Section{s}
-}
-
-func (v *investigation) testBlocks(i int, e *experiment, full bool) []report.Block {
-	title := fmt.Sprintf("%d. %s", i+1, e.purpose)
-	if len(v.hypotheses) > 1 {
-		title += ", for " + joinWords(labelsOf(e.tests), "and")
-	}
-	switch c := e.change; {
-	case c == nil:
-		var flags report.Code
-		for _, o := range e.set {
-			flags = append(flags, "--set "+o.Path+"="+o.Value)
-		}
-		return []report.Block{report.Paragraph(title + ". In the scenario:"), flags}
-	case full:
-		return []report.Block{report.Paragraph(title + "."), report.Change(*c)}
-	default:
-		return []report.Block{
-			report.Paragraph(fmt.Sprintf("%s. Ports: %s Interrupts traffic: %s Verify: %s", title, c.Ports, c.Interrupts, c.Verify)),
-			report.Code(c.Lines), report.Paragraph("Roll back:"), report.Code(c.Rollback),
-		}
-	}
 }

@@ -21,7 +21,7 @@ func (r *reading) starterScenario(folder string) []string {
 	if r.config != nil && len(r.config.Rates()) > 0 {
 		rate = slices.Max(r.config.Rates())
 	}
-	lines := []string{"duration: 10ms", "topology: # guessed: a host on each port, the speed and the cable", "  links:"}
+	lines := []string{"duration: 10ms", "topology: # guessed: one switch, a host on each port, the speed and the cable", "  links:"}
 	var names []string
 	for i, port := range append(senders, receiver) {
 		names = append(names, fmt.Sprint("h", i))
@@ -35,7 +35,7 @@ func (r *reading) starterScenario(folder string) []string {
 	if r.platform != nil {
 		lines = append(lines, "  platform: "+r.platform.Name)
 	} else {
-		lines = append(lines, "  platform: generic # guessed: `rocelab scenarios platforms` lists the others")
+		lines = append(lines, "  platform: generic # guessed: `rocelab scenarios` lists the others")
 	}
 	if r.config != nil {
 		lines = append(lines, "  config: "+relativePath(folder, r.config.Name))

@@ -22,13 +22,7 @@ func (v *investigation) verdict() report.Verdict {
 	default:
 		verdict = v.ofOneModel()
 	}
-	var details []string
-	for _, detail := range []string{v.whereThePausesAre(), v.doubtAboutConfig()} {
-		if detail != "" {
-			details = append(details, detail)
-		}
-	}
-	verdict.Detail = strings.Join(details, " ")
+	verdict.Detail = joinSentences(v.whereThePausesAre(), v.doubtAboutConfig())
 	return verdict
 }
 
@@ -73,7 +67,7 @@ func (v *investigation) amongHypotheses() string {
 	if len(v.requiredNames()) == 0 {
 		return fmt.Sprintf("Nothing observed tells the %d hypotheses about this switch apart. In simulation, %s.", tried, joinWords(clauses, "or"))
 	}
-	return fmt.Sprintf("The cause is not settled. Of %d hypotheses about this switch, %d reproduce %s: %s.",
+	return fmt.Sprintf("The cause is not settled, and a fit is not proof. Of %d hypotheses about this switch, %d reproduce %s: %s.",
 		tried, len(v.suspects), joinWords(v.requiredNames(), "with"), joinWords(clauses, "or"))
 }
 

@@ -77,7 +77,7 @@ func (t *Terminal) Hang(prefix, paragraph string) {
 }
 
 // narrowest is the least width that text is wrapped to.
-const narrowest = 12
+const narrowest = 11
 
 func wrap(paragraph string, width int) string { return wordwrap.WrapString(paragraph, uint(width)) }
 
@@ -91,22 +91,27 @@ func (t *Terminal) Table(header []string, rows [][]string) {
 	}
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: gap}})
-	var widths, floors []int
-	for _, line := range lines {
+	var widths, floors, bodies []int
+	for n, line := range lines {
 		row := make(table.Row, len(line))
 		for i, cell := range line {
 			if i == len(widths) {
-				widths, floors = append(widths, 0), append(floors, narrowest)
+				widths, floors, bodies = append(widths, 0), append(floors, narrowest), append(bodies, 0)
 			}
 			cell = Clean(cell)
 			row[i], widths[i] = cell, max(widths[i], text.StringWidth(cell))
 			for word := range strings.FieldsSeq(cell) {
 				floors[i] = max(floors[i], text.StringWidth(word))
 			}
+			if bodies[i] = max(bodies[i], floors[i]); n > 0 || len(header) == 0 {
+				bodies[i] = max(bodies[i], text.StringWidth(cell))
+			}
 		}
 		writer.AppendRow(row)
 	}
-	shrink(widths, floors, Width-len(Indent)-len(gap)*(len(widths)-1))
+	room := Width - len(Indent) - len(gap)*(len(widths)-1)
+	shrink(widths, bodies, room) // wrapping a header costs a line once, and wrapping a column costs one a row
+	shrink(widths, floors, room)
 	columns := make([]table.ColumnConfig, len(widths))
 	for i, width := range widths {
 		columns[i] = table.ColumnConfig{Number: i + 1, Align: text.AlignLeft, WidthMax: width, WidthMaxEnforcer: wrap}

@@ -86,12 +86,12 @@ func nexus5600Unknowns() []Unknown {
 			answer("VOQs", "marker.watches", "voq", thresholdUnit(true)),
 		}},
 		{Question: "how classes divide a port's egress buffer", Answers: []Answer{
-			answer("640 KB egress queue", "voq.egress_queue", "640KB"),
-			answer("80 KB egress queue", "voq.egress_queue", "80KB"), // an eighth for each of eight queues
+			answer("640 KB egress", "voq.egress_queue", "640KB"),
+			answer("80 KB egress", "voq.egress_queue", "80KB"), // an eighth for each of eight queues
 		}},
 		{Question: "where an ingress pauses", Answers: []Answer{
-			answer("pauses at the class threshold", "voq.pause_at", "ingress"),
-			answer("pauses at the VOQ limit", "voq.pause_at", "voq-limit"),
+			answer("pause at xoff", "voq.pause_at", "ingress"),
+			answer("pause at voq-limit", "voq.pause_at", "voq-limit"),
 		}},
 	}
 }
