@@ -29,15 +29,16 @@ const (
 	startColumn
 	dscpColumn
 	udpPortColumn
+	windowColumn
 )
 
 var (
-	columnNames   = []string{"from", "to", "size", "start", "dscp", "udp_port"}
+	columnNames   = []string{"from", "to", "size", "start", "dscp", "udp_port", "window"}
 	columnAliases = map[string]int{
 		"from": fromColumn, "src": fromColumn, "source": fromColumn,
 		"to": toColumn, "dst": toColumn, "dest": toColumn, "destination": toColumn,
 		"size": sizeColumn, "bytes": sizeColumn, "start": startColumn, "start_time": startColumn,
-		"dscp": dscpColumn, "udp_port": udpPortColumn, "udpport": udpPortColumn,
+		"dscp": dscpColumn, "udp_port": udpPortColumn, "udpport": udpPortColumn, "window": windowColumn,
 	}
 	headerBreaks = regexp.MustCompile(`[\s\x{a0}_()\[\]/-]+`)
 )
@@ -129,7 +130,7 @@ func readHeading(cell string) (which int, bareUnit string, ok bool) {
 	}
 	cut := strings.LastIndex(name, "_")
 	which, ok = columnAliases[strings.ToLower(name[:max(cut, 0)])]
-	return which, name[cut+1:], ok && (which == sizeColumn || which == startColumn)
+	return which, name[cut+1:], ok && (which == sizeColumn || which == startColumn || which == windowColumn)
 }
 
 func (t *flowFile) at(index int) source.Position {
@@ -228,12 +229,14 @@ func (t *flowFile) flow(row []string) (traffic.Flow, bool) {
 		t.fail(t.cell(row, sizeColumn).At, "this flow has no size: write 1B or more")
 	}
 	flow.Start += number(t, row, startColumn, unit.MaxTime-flow.Start).V
-	flow.Style = t.style(number(t, row, dscpColumn, device.DSCP(device.DSCPs-1)), number(t, row, udpPortColumn, ^uint16(0)))
+	flow.Style = t.style(row)
 	return flow, t.count == before
 }
 
-func (t *flowFile) style(dscp setting.Value[device.DSCP], udpPort setting.Value[uint16]) *traffic.Style {
-	if !dscp.IsSet() && !udpPort.IsSet() {
+func (t *flowFile) style(row []string) *traffic.Style {
+	dscp, udpPort := number(t, row, dscpColumn, device.DSCP(device.DSCPs-1)), number(t, row, udpPortColumn, ^uint16(0))
+	window := number(t, row, windowColumn, unit.TB)
+	if !dscp.IsSet() && !udpPort.IsSet() && !window.IsSet() {
 		return t.like.Style
 	}
 	style := *t.like.Style
@@ -242,6 +245,9 @@ func (t *flowFile) style(dscp setting.Value[device.DSCP], udpPort setting.Value[
 	}
 	if udpPort.IsSet() {
 		style.UDPPort = udpPort.V
+	}
+	if window.IsSet() {
+		style.Window = window.V
 	}
 	if t.styles[style] == nil {
 		t.styles[style] = new(style)

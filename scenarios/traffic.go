@@ -37,6 +37,7 @@ type optionsSpec struct {
 	Message    setting.Value[unit.Bytes]   `key:"message" min:"1B" max:"2GiB"`
 	Depth      setting.Value[int]          `key:"depth" min:"1" max:"1000000"`
 	Rate       setting.Value[unit.Rate]    `key:"rate" min:"1Mbps" max:"10Tbps"`
+	Window     setting.Value[unit.Bytes]   `key:"window" min:"1B" max:"1TB"`
 	DSCP       setting.Value[device.DSCP]  `key:"dscp" min:"0" max:"63"`
 	ECNCapable setting.Value[bool]         `key:"ecn_capable"`
 	UDPPort    setting.Value[uint16]       `key:"udp_port" min:"1"`
@@ -147,7 +148,7 @@ func (w *workload) expand(p pattern, index int, typed document.Entry) []traffic.
 	e := &entry{workload: w, optionsSpec: o, index: index, name: strings.ToLower(typed.Key), qps: cmp.Or(o.QueuePairs.V, 1)}
 	e.like = traffic.Flow{Start: o.Start.V, Style: &traffic.Style{
 		At: typed.At, Verb: o.Verb.V, Message: o.Message.V, Depth: o.Depth.V, Stop: o.Stop.V, Rate: o.Rate.V,
-		DSCP: o.DSCP, NotECT: o.ECNCapable.IsSet() && !o.ECNCapable.V, UDPPort: o.UDPPort.V,
+		DSCP: o.DSCP, NotECT: o.ECNCapable.IsSet() && !o.ECNCapable.V, UDPPort: o.UDPPort.V, Window: o.Window.V,
 	}}
 	if o.Depth.IsSet() && !o.Message.IsSet() {
 		w.fail(o.Depth.Origin.At, "depth counts messages: add their size, such as message: 64KiB")
@@ -172,6 +173,8 @@ func (e *entry) check(f *traffic.Flow) {
 		e.fail(e.Rate.Origin.At, "%s is above the %s line rate of %s: lower it", f.Rate, line, e.names.PortName(f.From))
 	case f.Size == traffic.Endless && f.Stop == 0 && !e.timed:
 		e.fail(f.At, "this traffic never ends: give it a size or a stop, or give the scenario a duration")
+	case f.Window > 0 && f.Verb == traffic.Read:
+		e.fail(e.Verb.Origin.At, "a window counts unacknowledged payload, and a READ has no ACKs: bound it with message and depth")
 	case f.Size != traffic.Endless && f.Stop > 0:
 		e.fail(e.Stop.Origin.At, "stop ends traffic that has no size: remove one of the two")
 	}

@@ -60,6 +60,8 @@ func TestDepthAndWindowAllowOneLoadPerRoundTrip(t *testing.T) {
 	within(t, "goodput at depth 4", run.Flows[0].Goodput.V.Gigabits(), 4*1024*8e3/trip, 0.002)
 	run = simulate(t, pair, "nic.transport.window=8KiB")
 	within(t, "goodput with a window", run.Flows[0].Goodput.V.Gigabits(), 8*1024*8e3/trip, 0.002)
+	run = simulate(t, pair, "nic.transport.window=8KiB", "traffic.0.flow.window=4KiB")
+	within(t, "goodput with the flow's own window", run.Flows[0].Goodput.V.Gigabits(), 4*1024*8e3/trip, 0.002)
 }
 
 func TestAckCoalescing(t *testing.T) {

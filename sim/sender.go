@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+
 	"github.com/rocelab/rocelab/fabric/traffic"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -38,7 +40,7 @@ func (n *nic) startSender(now unit.Time, id target) {
 	if flow.NotECT {
 		s.flags = flagPayload
 	}
-	s.windowed = n.settings.Transport.Window.V > 0 && flow.Verb != traffic.Read
+	s.windowed = cmp.Or(flow.Window, n.settings.Transport.Window.V) > 0 && flow.Verb != traffic.Read
 	s.resend.head = s.resend.tail
 	s.startPacer(now, flow.Rate)
 	if flow.Verb == traffic.Read {
@@ -199,7 +201,7 @@ func (s *sender) onAllowance(now unit.Time) {
 
 func (s *sender) window(now unit.Time) unit.Bytes {
 	n := s.work.nic
-	window := n.settings.Transport.Window.V
+	window := cmp.Or(s.work.flow.Window, n.settings.Transport.Window.V)
 	if !n.settings.Transport.WindowScales.V {
 		return window
 	}

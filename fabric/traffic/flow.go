@@ -55,6 +55,8 @@ type Style struct {
 	Stop unit.Time
 	// Rate, when above zero, is a fixed rate on the wire that ignores CNPs.
 	Rate unit.Rate
+	// Window, when above zero, replaces the sending NIC's bound on unacknowledged payload.
+	Window unit.Bytes
 	// DSCP, when set, replaces the sending NIC's, which can put the flow in a lossy class.
 	DSCP   setting.Value[device.DSCP]
 	NotECT bool // its packets are not ECN-capable
