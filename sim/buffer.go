@@ -133,9 +133,13 @@ func (s *switchNode) free(now unit.Time, l *lane, cells unit.Bytes) {
 	}
 }
 
-// resumeIfDrained follows SAI's saibuffer.h: headroom must be empty and the rest well below the threshold.
+// isDrained follows SAI's saibuffer.h: headroom must be empty and the rest well below the threshold.
+func (a *account) isDrained() bool {
+	return a.headroom.level == 0 && a.fullVOQs == 0 && a.total.level <= max(a.threshold()-a.resumeGap, a.resumeFloor)
+}
+
 func (a *account) resumeIfDrained(now unit.Time) {
-	if a.headroom.level == 0 && a.fullVOQs == 0 && a.total.level <= max(a.threshold()-a.resumeGap, a.resumeFloor) {
+	if a.isDrained() {
 		a.pausing = false
 		a.port.pfc.release(now, a.priority)
 	}

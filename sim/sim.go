@@ -124,7 +124,7 @@ func (s *Simulation) afterTurn(ctx context.Context) {
 	if s.untilPoll -= 1 + s.colours[s.turn].frames; s.untilPoll < 0 {
 		s.untilPoll = framesBetweenPolls + 4*len(s.flows)
 		if ctx.Err() != nil && s.ending == result.Duration && s.reached < s.stopAt {
-			s.stop(s.reached, result.Interrupted)
+			s.stop(max(s.reached, s.now), result.Interrupted)
 		} else if s.options.Progress != nil {
 			s.options.Progress(s.reached, s.shareDone())
 		}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/counter"
@@ -67,7 +68,7 @@ func (s *Simulation) canMove() bool {
 	}
 	for _, p := range s.ports {
 		for priority := range device.Priority(device.Priorities) {
-			if p.paused.Has(priority) && !s.staysPaused(p, priority) {
+			if p.paused.Has(priority) && (p.willFail() || !s.staysPaused(p, priority)) {
 				return true
 			}
 		}
@@ -75,17 +76,24 @@ func (s *Simulation) canMove() bool {
 	return false
 }
 
-// staysPaused reports whether a pause will hold as long as no frame moves.
+func (p *port) willFail() bool { return p.fault != nil && p.fault.failsAt != never }
+
+// staysPaused reports whether a pause will hold as long as no frame moves and the link stays up.
 func (s *Simulation) staysPaused(p *port, priority device.Priority) bool {
-	mine, theirs := p.history(priority), p.peer.history(priority)
-	if p.fault != nil && p.fault.failsAt != never {
-		return false
+	peer := p.peer.pfc
+	for i := range peer.out.len() {
+		if f := peer.out.at(i); f.priority == priority && f.span == 0 {
+			return false
+		}
 	}
-	if theirs.holders == 0 { // the resume is on its way, or was lost
-		return !mine.expiry.isSet() && p.peer.pfc.out.empty()
+	if peer.history(priority).holders == 0 { // the resume was lost
+		return !p.history(priority).expiry.isSet()
 	}
-	const framesAhead = 16 // a bound on the PFC frames that its pause may have waited behind
-	return theirs.holdingSince+p.peer.pfc.flight+framesAhead*p.peer.clock.span(^uint16(0)) < s.now
+	// A dynamic threshold may have risen since the pause, and the next refresh will see that.
+	return s.nics[peer.id] != nil || peer.refresh == never ||
+		slices.ContainsFunc(s.switchAt(peer.id).ports[peer.index].accounts[:], func(a *account) bool {
+			return a != nil && a.pausing && a.priority == priority && !a.isDrained()
+		})
 }
 
 // whyUnfinished explains a flow, or a burst, that began at start and has not completed.
