@@ -145,27 +145,34 @@ func (a *account) resumeIfDrained(now unit.Time) {
 	}
 }
 
-func (s *switchNode) reviewPauses(now unit.Time, p *port) {
+func (s *switchNode) reviewPauses(now unit.Time, p *port, priority device.Priority) {
 	for _, a := range s.ports[p.index].accounts {
-		if a != nil && a.pausing {
-			a.resumeIfDrained(now)
+		if a != nil && a.pausing && a.priority == priority {
+			if a.resumeIfDrained(now); a.pausing { // the root may have moved since the pause began
+				q := s.fullestQueue(a, &s.lanes[a.lanes[0]])
+				p.pfc.blame(now, a.priority, q.root(), q.backlog())
+			}
 		}
 	}
 }
 
 // pause stops the peer of the lane's ingress port, and blames the queue that holds most of its frames.
-func (s *switchNode) pause(now unit.Time, fullest *lane) {
-	a := fullest.account
-	if a.pausing {
-		return
+func (s *switchNode) pause(now unit.Time, l *lane) {
+	if a := l.account; !a.pausing {
+		a.pausing = true
+		q := s.fullestQueue(a, l)
+		a.port.flowControl().hold(now, a.priority, q.root(), q.backlog())
 	}
+}
+
+// fullestQueue returns where most of an account's frames wait; the given lane wins a tie.
+func (s *switchNode) fullestQueue(a *account, fullest *lane) *queue {
 	for _, t := range a.lanes {
 		if s.lanes[t].held > fullest.held {
 			fullest = &s.lanes[t]
 		}
 	}
-	a.pausing = true
-	a.port.flowControl().hold(now, a.priority, fullest.queue.root(), fullest.queue.backlog())
+	return fullest.queue
 }
 
 // root returns the queue at the bottom of q's backlog: q itself, unless a pause has held up the

@@ -149,6 +149,6 @@ func (n *nic) reply(now unit.Time, priority device.Priority, route hop, body pac
 	n.plan(now)
 }
 
-func (n *nic) obeys(_ *port, priority device.Priority) bool { return n.lossless.Has(priority) }
-func (n *nic) onPauseChange(now unit.Time, _ *port)         { n.plan(now) }
-func (n *nic) reviewPauses(unit.Time, *port)                {}
+func (n *nic) obeys(_ *port, priority device.Priority) bool   { return n.lossless.Has(priority) }
+func (n *nic) onPauseChange(now unit.Time, _ *port)           { n.plan(now) }
+func (n *nic) reviewPauses(unit.Time, *port, device.Priority) {}

@@ -27,8 +27,8 @@ type model interface {
 	moving() bool
 	obeys(p *port, priority device.Priority) bool
 	onPauseChange(now unit.Time, p *port)
-	// reviewPauses lets a buffer release p's peer before the pause is refreshed.
-	reviewPauses(now unit.Time, p *port)
+	// reviewPauses lets a buffer release p's peer, or blame another root, before the pause is refreshed.
+	reviewPauses(now unit.Time, p *port, priority device.Priority)
 }
 
 // blameFor returns the node's record for b's root and sender, which is b if there was none.

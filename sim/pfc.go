@@ -37,7 +37,6 @@ type pfcPort struct {
 type priorityFlow struct {
 	// Toward the peer.
 	holders             int // buffers that want the peer paused
-	holdingSince        unit.Time
 	blame               *blame
 	refresh             alarm
 	pausesSent, resumes int64
@@ -104,11 +103,16 @@ func (p *pfcPort) hold(now unit.Time, priority device.Priority, root queueID, de
 	if flow.holders++; flow.holders > 1 {
 		return
 	}
-	if flow.blame == nil || flow.blame.root != root {
+	p.blame(now, priority, root, depth)
+	flow.firstPause = min(flow.firstPause, now)
+	p.sendPause(now, priority)
+}
+
+// blame puts the priority's next pauses down to root.
+func (p *pfcPort) blame(now unit.Time, priority device.Priority, root queueID, depth unit.Bytes) {
+	if flow := p.flow(priority); flow.blame == nil || flow.blame.root != root {
 		flow.blame = p.owner.blameFor(blame{root: root, sender: queueID{p.id, priority}, first: now, depth: depth})
 	}
-	flow.holdingSince, flow.firstPause = now, min(flow.firstPause, now)
-	p.sendPause(now, priority)
 }
 
 func (p *pfcPort) release(now unit.Time, priority device.Priority) {
@@ -121,7 +125,7 @@ func (p *pfcPort) release(now unit.Time, priority device.Priority) {
 }
 
 func (p *pfcPort) onRefresh(now unit.Time, priority device.Priority) {
-	p.owner.model.reviewPauses(now, p.port)
+	p.owner.model.reviewPauses(now, p.port, priority)
 	if p.flow(priority).holders > 0 {
 		p.sendPause(now, priority)
 	}

@@ -126,49 +126,59 @@ func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
 
 // obstacle returns what stands in a flow's way, and whether it is there to stay.
 func (s *Simulation) obstacle(id target) (what string, lasting bool) {
-	c, flow := &s.connections[id], &s.flows[id]
+	c, flow, stream := &s.connections[id], &s.flows[id], s.stream(id)
+	from, unresumed := s.nics[flow.From], ""
+	longest := uint16(from.settings.DataFrame(min(stream.message, stream.mtu) + from.firstHeaders(flow)))
 	for _, way := range []struct {
-		frames string
-		from   topology.PortID
-		route  hop
-	}{{"data", flow.From, c.dataRoute}, {"ACKs", flow.To, c.ackRoute}} {
+		frames  string
+		from    topology.PortID
+		route   hop
+		longest uint16
+	}{{"data", flow.From, c.dataRoute, longest}, {"ACKs", flow.To, c.ackRoute, s.nics[flow.To].ackSize}} {
 		for p, l := range s.walk(way.from, way.route) {
 			priority, obeys := s.nics[way.from].label(flow).CoS, true
 			if l != nil {
 				priority, obeys = l.queue.priority, l.queue.lossless
 			}
-			if block := s.blockAt(p, l, priority, obeys); block != "" {
+			paused := obeys && p.paused.Has(priority)
+			if block := s.blockAt(p, l, way.longest); block != "" {
 				return fmt.Sprintf("its %s cannot pass %s", way.frames, block), true
+			}
+			if paused && s.isStorming(p.history(priority).pausedBy.port) {
+				return fmt.Sprintf("its %s cannot pass %s, which is paused because %s has stopped taking packets",
+					way.frames, s.Fabric.PortName(p.id), s.Fabric.PortName(p.history(priority).pausedBy.port)), true
+			}
+			if paused && unresumed == "" {
+				unresumed = fmt.Sprintf("its %s cannot pass %s, which is paused and was never resumed", way.frames, s.Fabric.PortName(p.id))
 			}
 			if loss := s.lossAt(p, l); what == "" && loss != "" {
 				what = fmt.Sprintf("its %s crossed %s", way.frames, loss)
 			}
 		}
 	}
+	if unresumed != "" && s.ending == result.Stalled && !s.livelock.found {
+		return unresumed, true
+	}
 	return what, false
 }
 
-func (s *Simulation) blockAt(p *port, l *lane, priority device.Priority, obeys bool) string {
+func (s *Simulation) isStorming(p topology.PortID) bool {
+	n := s.nics[p]
+	return n != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo
+}
+
+func (s *Simulation) blockAt(p *port, l *lane, longest uint16) string {
 	name := s.Fabric.PortName
 	switch {
 	case p.fault != nil && p.fault.failsAt <= s.now:
 		return fmt.Sprintf("the link from %s to %s, which failed at %s", name(p.id), name(p.peer.id), p.fault.failsAt.Short())
-	case l != nil && l.account.dropped.byCause[counter.DropMTU] > 0:
+	case l != nil && longest > l.longest && l.account.dropped.byCause[counter.DropMTU] > 0:
 		return fmt.Sprintf("%s, whose MTU of %d is too small for its packets",
 			name(l.account.port.id), unit.Bytes(l.longest)-device.EthernetFrame-device.VLANTag)
 	case l != nil && l.queue.shut:
 		return name(p.id) + ", whose queue the PFC watchdog has shut"
 	case l != nil && s.deadlocks.stuck[l.queue]:
 		return name(p.id) + ", which is caught in a PFC deadlock"
-	case !obeys || !p.paused.Has(priority):
-		return ""
-	}
-	root := p.history(priority).pausedBy
-	if n := s.nics[root.port]; n != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo {
-		return fmt.Sprintf("%s, which is paused because %s has stopped taking packets", name(p.id), name(root.port))
-	}
-	if s.ending == result.Stalled && len(s.deadlocks.stuck) == 0 && !s.livelock.found {
-		return name(p.id) + ", which is paused and was never resumed"
 	}
 	return ""
 }
