@@ -6,7 +6,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
-// A pauseFrame is an IEEE 802.1Qbb frame for one priority. It has a ring of its own, as it skips the
+// A pauseFrame is one priority's part of an IEEE 802.1Qbb frame. It has a ring of its own, as it skips the
 // forwarding latency and so overtakes data.
 type pauseFrame struct {
 	at       unit.Time // when the peer obeys it
@@ -26,6 +26,9 @@ type pfcPort struct {
 	*port
 	out      ring[pauseFrame]
 	incoming alarm
+	// Of the latest frame that it sent.
+	lastEnds   unit.Time
+	lastIsLost bool
 
 	frameSize     uint16
 	flight        unit.Time // the link's delay and the peer's reaction
@@ -139,11 +142,15 @@ func (p *pfcPort) sendPause(now unit.Time, priority device.Priority) {
 	p.send(now, pauseFrame{span: p.span, priority: priority, root: flow.blame.root})
 }
 
-// send puts f on the wire as soon as the frame in progress ends.
+// send puts f on the wire as soon as the frame in progress ends. A real frame has a timer for every
+// priority, so f joins one that has not yet begun, and pauses never wait behind one another.
 func (p *pfcPort) send(now unit.Time, f pauseFrame) {
-	p.busyUntil = max(now, p.busyUntil) + p.clock.span(p.frameSize)
-	f.at = p.busyUntil + p.flight
-	if p.fault != nil && p.fault.loses(f.at) {
+	span := p.clock.span(p.frameSize)
+	if p.lastEnds-span < now {
+		p.busyUntil = max(now, p.busyUntil) + span
+		p.lastEnds, p.lastIsLost = p.busyUntil, p.fault != nil && p.fault.loses(p.busyUntil+p.flight)
+	}
+	if f.at = p.lastEnds + p.flight; p.lastIsLost {
 		return
 	}
 	if worker := p.owner.worker; p.out.empty() {
