@@ -13,8 +13,13 @@ type share struct {
 	start  int64 // the virtual time of its next frame
 }
 
+const (
+	weighted = device.Groups + 1
+	tiers    = weighted + 2
+)
+
 func newShare(class *device.Class) share {
-	const weighted, strideScale = device.Groups + 1, 1 << 16
+	const strideScale = 1 << 16
 	switch {
 	case class.Strict.V > 0:
 		return share{tier: class.Strict.V, stride: strideScale}
@@ -40,7 +45,7 @@ func (p *switchPort) arbitrate(ready groupSet) *queue {
 	contested := false
 	for ; ready != 0; ready &= ready - 1 {
 		q := p.queues[bits.TrailingZeros8(uint8(ready))]
-		q.share.start = max(q.share.start, p.round)
+		q.share.start = max(q.share.start, p.rounds[q.share.tier])
 		switch {
 		case best == nil || q.share.tier < best.share.tier:
 			best, contested = q, false
@@ -52,7 +57,7 @@ func (p *switchPort) arbitrate(ready groupSet) *queue {
 		}
 	}
 	if contested {
-		p.round = best.share.start
+		p.rounds[best.share.tier] = best.share.start
 		best.share.start += best.share.stride * int64(best.frames.front().size)
 	}
 	return best

@@ -30,10 +30,10 @@ type switchPort struct {
 	blocked   groupSet // queues that are paused or shut
 	scheduled bool     // a departure is on the agenda
 	backlog   gauge
-	round     int64 // the weighted scheduler's virtual time
 	queues    [device.Groups]*queue
 	accounts  [device.Groups]*account
 	settings  *device.Port
+	rounds    [tiers]int64 // the scheduler's virtual times
 }
 
 // A groupSet holds a bit for each device.Group.
