@@ -24,6 +24,9 @@ func (s *Simulation) Counters() []counter.Port {
 			}
 			s.addIdlePriorities(&out, p)
 			sumClasses(&out)
+			if s.Warmup > 0 && s.elapsed() <= s.Warmup {
+				forgetMeans(&out)
+			}
 			if p.fault != nil {
 				addDrops(&out.Counters, counter.DropCount{counter.DropLink: p.fault.lost.frames})
 			}
@@ -135,7 +138,7 @@ func (s *switchNode) waiting(now unit.Time, frames *ring[frame]) (sum float64) {
 func (s *Simulation) readPauses(class *counter.Class, p *port) {
 	if flow := p.history(class.Priority); flow != nil {
 		class.PauseTx.V, class.ResumeTx.V, class.PauseRx.V = flow.pausesSent, flow.resumes, flow.pausesReceived
-		class.Paused.V, class.FirstPause = p.pausedFor(s.now, class.Priority), instant(flow.firstPause)
+		class.Paused.V, class.FirstPause = p.pausedFor(s.elapsed(), class.Priority), instant(flow.firstPause)
 	}
 }
 
@@ -177,6 +180,14 @@ func sumClasses(p *counter.Port) {
 		p.HeadroomMax.V = max(p.HeadroomMax.V, c.HeadroomMax.V)
 		p.FirstMark, p.FirstPause = earlier(p.FirstMark, c.FirstMark), earlier(p.FirstPause, c.FirstPause)
 		addDrops(&p.Counters, c.DropsBy)
+	}
+}
+
+// forgetMeans is for a run that has not got past its warm-up, and so has measured none.
+func forgetMeans(p *counter.Port) {
+	p.QueueMean.Known, p.EgressMean.Known = false, false
+	for i := range p.Priorities {
+		p.Priorities[i].QueueMean.Known, p.Priorities[i].EgressMean.Known = false, false
 	}
 }
 

@@ -15,6 +15,8 @@ type pauseFrame struct {
 	root     queueID // real frames do not carry this
 }
 
+const everyPriority = ^device.PrioritySet(0)
+
 // A queueID names one priority of a port.
 type queueID struct {
 	port     topology.PortID

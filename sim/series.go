@@ -24,7 +24,8 @@ type classTap struct {
 	queue    *queue
 	account  *account
 	buffer   *receiveBuffer
-	before   classPoint // the counts at the last sample
+	pauses   device.PrioritySet // those whose pauses it counts
+	before   classPoint         // the counts at the last sample
 	points   []classPoint
 }
 
@@ -53,14 +54,19 @@ func (s *Simulation) newRecorder() *recorder {
 			p := s.ports[id]
 			if n := s.nics[id]; n != nil {
 				if n.buffer != nil {
-					r.classes = append(r.classes, classTap{port: p, priority: n.settings.RoCELabel().CoS, buffer: n.buffer})
+					r.classes = append(r.classes, classTap{port: p, priority: n.settings.RoCELabel().CoS, buffer: n.buffer, pauses: everyPriority})
 				}
 				continue
 			}
 			sp := &s.switchAt(id).ports[p.index]
+			var counted device.PrioritySet // groups that share a priority share its pauses
 			for g := range device.Groups {
 				if q, a := sp.queues[g], sp.accounts[g]; q != nil || a != nil {
-					r.classes = append(r.classes, classTap{port: p, priority: sp.settings.Classes[g].CoS.V, queue: q, account: a})
+					tap := classTap{port: p, priority: sp.settings.Classes[g].CoS.V, queue: q, account: a}
+					if a != nil && a.lossless {
+						tap.pauses = a.priority.Set() &^ counted
+					}
+					r.classes, counted = append(r.classes, tap), counted|tap.pauses
 				}
 			}
 		}
@@ -104,10 +110,9 @@ func (t *classTap) read(restart bool) (p classPoint) {
 		}
 		p.marks, p.drops = q.marker.marked, q.dropped.frames
 	}
-	pauses := t.buffer != nil
 	if a := t.account; a != nil {
 		gauges, p.ingress, p.drops = append(gauges, &a.total), peak(&a.total), p.drops+a.dropped.frames
-		if pauses = a.lossless; pauses {
+		if a.lossless {
 			p.xoff = a.pausePoint()
 		}
 	}
@@ -115,8 +120,10 @@ func (t *classTap) read(restart bool) (p classPoint) {
 		gauges, p.ingress, p.xoff = append(gauges, &b.held), peak(&b.held), b.xoff
 		p.drops = t.port.owner.model.(*nic).dropped.frames
 	}
-	if flow := t.port.history(t.priority); flow != nil && pauses {
-		p.pauses = flow.pausesSent
+	for priority := range device.Priority(device.Priorities) {
+		if flow := t.port.history(priority); flow != nil && t.pauses.Has(priority) {
+			p.pauses += flow.pausesSent
+		}
 	}
 	counts := p
 	p.marks, p.pauses, p.drops = p.marks-t.before.marks, p.pauses-t.before.pauses, p.drops-t.before.drops
@@ -151,7 +158,9 @@ func (r *recorder) readFlow(now unit.Time, i int) flowPoint {
 		return flowPoint{sent: max(tap.finalPayload-tap.before, 0)}
 	}
 	point := flowPoint{sent: s.sentPayload - tap.before, allowed: s.pacer.Rate}
-	if s.pacer.control != nil {
+	if r.connections[i].outcome != pending { // a READ's responder outlives its flow
+		point.allowed = 0
+	} else if s.pacer.control != nil {
 		point.allowed = s.pacer.control.RateAt(now)
 	}
 	return point

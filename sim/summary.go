@@ -11,6 +11,9 @@ import (
 
 // Result sums up the run as it stands; before its end, as interrupted.
 func (s *Simulation) Result() *result.Run {
+	// This search is off the schedule, so the run must not remember it.
+	defer func(before deadlocks) { s.deadlocks = before }(s.deadlocks)
+	s.deadlocks.found, s.deadlocks.known = slices.Clone(s.deadlocks.found), maps.Clone(s.deadlocks.known)
 	if s.ending != result.Finished || s.anyGaveUp() {
 		s.findDeadlocks()
 	}
