@@ -44,7 +44,7 @@ func (n *nic) startSender(now unit.Time, id target) {
 	s.resend.head = s.resend.tail
 	s.startPacer(now, flow.Rate)
 	if flow.Verb == traffic.Read {
-		s.work.id, s.work.flow, s.work.stream = id, flow, n.traffic.stream(id)
+		s.work.id, s.work.flow, s.work.stream, s.work.done = id, flow, n.traffic.stream(id), 0
 	} else {
 		s.work.open(now, id, allMessages)
 	}
@@ -104,7 +104,9 @@ func (s *sender) nextPacket(now unit.Time) packet {
 		s.next++
 	} else {
 		p, s.untilAck = *s.resend.front(), 0
-		s.resend.pop()
+		for s.resend.pop(); !s.resend.empty() && *s.resend.front() < s.work.done; {
+			s.resend.pop() // asked for twice, and here by now
+		}
 	}
 	if p < s.highest {
 		s.work.nic.retransmitted++
@@ -191,10 +193,14 @@ func (s *sender) onNAK(now unit.Time, p psn) {
 }
 
 func (s *sender) onAllowance(now unit.Time) {
-	w := &s.work
+	w, before := &s.work, s.limit
 	s.limit = w.allowance()
 	if s.windowed {
-		s.limit = min(s.limit, w.covering(w.bytesBefore(w.done)+s.window(now)))
+		end := w.covering(w.bytesBefore(w.done) + s.window(now))
+		if end <= s.next && s.next < before && w.nic.settings.Transport.AckEvery.V > 1 {
+			end = s.next + 1 // the window has shrunk past packets that asked for no ACK, so one more must
+		}
+		s.limit = min(s.limit, end)
 	}
 	s.wake(now)
 }
