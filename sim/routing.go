@@ -20,10 +20,10 @@ type reroute struct {
 }
 
 // buildRoutes works out every flow's routes, as they are at the start and after each link failure.
-// A flow keeps its path while that works, as with resilient hashing.
+// Unless a switch on it rehashes, a flow keeps its path while that works, as with resilient hashing.
 func (s *Simulation) buildRoutes() error {
 	tuples := route.Tuples(s.flows)
-	s.routes = make([]target, 0, 12*len(s.flows))
+	s.routes, s.firstRoutes = make([]target, 0, 12*len(s.flows)), map[target]reroute{}
 	latest := make([]reroute, len(s.flows))
 	for _, epoch := range s.routingEpochs() {
 		isDown := func(l topology.LinkID) bool {
@@ -65,6 +65,9 @@ func (s *Simulation) routingEpochs() []unit.Time {
 
 func (s *Simulation) setRoutes(r reroute) {
 	c := &s.connections[r.id]
+	if _, moved := s.firstRoutes[r.id]; !moved && r.at >= 0 {
+		s.firstRoutes[r.id] = reroute{data: c.dataRoute, ack: c.ackRoute}
+	}
 	c.dataRoute, c.ackRoute, c.cnpRoute = r.data, r.ack, r.cnp
 	if c.sender != nil {
 		c.sender.route = r.data
@@ -78,17 +81,17 @@ type routePlanner struct {
 	path   []topology.PortID
 }
 
-// plan gives r new routes if it has none or they cross a dead link. A flow with no way round keeps
-// sending into that link.
+// plan gives r new routes if it has none or they are stale. A flow with no way round a dead link
+// keeps sending into it.
 func (p *routePlanner) plan(r *reroute, tuple route.Tuple, isNew bool) (changed bool, err error) {
 	flow := &p.flows[r.id]
-	if isNew || p.isBroken(tuple.From, r.data) {
+	if isNew || p.isStale(tuple.From, r.data) {
 		if p.path, err = p.router.Path(p.path[:0], tuple); err != nil {
 			return false, err
 		}
 		r.data, changed = p.addRoute(r.id, p.nics[flow.From].label(flow)), true
 	}
-	if isNew || p.isBroken(tuple.To, r.ack) {
+	if isNew || p.isStale(tuple.To, r.ack) {
 		if p.path, err = p.router.Path(p.path[:0], tuple.Reverse()); err != nil {
 			return changed, err
 		}
@@ -98,9 +101,9 @@ func (p *routePlanner) plan(r *reroute, tuple route.Tuple, isNew bool) (changed 
 	return changed, nil
 }
 
-func (p *routePlanner) isBroken(from topology.PortID, route hop) bool {
-	for port := range p.walk(from, route) {
-		if p.isDown(port.id.Link()) {
+func (p *routePlanner) isStale(from topology.PortID, route hop) bool {
+	for port, lane := range p.walk(from, route) {
+		if p.isDown(port.id.Link()) || lane != nil && p.Fabric.SwitchAt(port.id).Rehashes.V {
 			return true
 		}
 	}

@@ -117,6 +117,21 @@ traffic: [{flow: {from: h0, to: h1, size: 8MB, qps: 16}}]
 	above(t, "what 250 us can carry", unit.Gbps.Carries(40*250*unit.Microsecond), port(t, run, "leaf0", "spine0").TxBytes.V)
 }
 
+func TestRehashingMovesFlowsThatNeverCrossedTheFailedLink(t *testing.T) {
+	const spines = `
+topology:
+  leaf_spine: {leaves: 2, spines: 4, hosts_per_leaf: 1, rate: 40Gbps}
+traffic: [{flow: {from: h0, to: h1, size: 64KiB, qps: 64, start: 10us}}]
+`
+	const failure = "topology.faults=[{link: [leaf0, spine1], fails_at: 1us}]"
+	afresh := simulate(t, spines, "routes=[{at: leaf0, to: h1, via: [spine0, spine2, spine3]}]")
+	rehashed, resilient := simulate(t, spines, failure, "switch.ecmp_rehash=true"), simulate(t, spines, failure)
+	// Static routes list their next hops in the opposite order, so the middle one is the one to compare.
+	packets := func(run *result.Run) int64 { return port(t, run, "leaf0", "spine2").TxPackets.V }
+	equal(t, "packets by spine2", packets(rehashed), packets(afresh))
+	equal(t, "resilient hashing gives the same", packets(resilient) == packets(afresh), false)
+}
+
 func TestRoutingLoopIsRefused(t *testing.T) {
 	scenario := load(t, triangle, "routes=[{at: s0, to: h2, via: s1}, {at: s1, to: h2, via: s0}]")
 	_, err := sim.Run(t.Context(), &scenario.Experiment, sim.Options{})

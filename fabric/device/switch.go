@@ -35,6 +35,8 @@ type Switch struct {
 	SlicePorts setting.Value[int]       `key:"slice_ports" min:"1" max:"2048"`
 	Latency    setting.Value[unit.Time] `key:"latency" max:"1ms"` // from a frame's last bit to its queue
 	HashSeed   setting.Value[HashSeed]  `key:"ecmp_seed" oneof:"random number"`
+	// Rehashes picks every flow's next hop afresh when a link fails, not just for the flows that crossed it.
+	Rehashes setting.Value[bool] `key:"ecmp_rehash"`
 }
 
 // Port holds a switch port's settings. In a scenario its keys stand beside those of Switch, and

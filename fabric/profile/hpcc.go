@@ -32,6 +32,7 @@ func hpccSwitch() *Platform {
 		chassis: func(sw *device.Switch) {
 			sw.Architecture, sw.Buffer, sw.Slices = peer(device.OutputQueued), peer(32*unit.MiB), peer(1)
 			sw.Cell, sw.Latency, sw.HashSeed = peer(unit.Byte), peer(unit.Time(0)), peer(device.SeedFromNumber)
+			sw.Rehashes = peer(true)
 		},
 		port: func(port *device.Port, _ unit.Rate) {
 			port.Marker.Watches, port.Marker.At = peer(device.WatchEgress), peer(device.AtDequeue)
