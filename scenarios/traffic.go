@@ -175,6 +175,8 @@ func (e *entry) check(f *traffic.Flow) {
 		e.fail(f.At, "this traffic never ends: give it a size or a stop, or give the scenario a duration")
 	case f.Window > 0 && f.Verb == traffic.Read:
 		e.fail(e.Verb.Origin.At, "a window counts unacknowledged payload, and a READ has no ACKs: bound it with message and depth")
+	case f.Size == traffic.Endless && f.Stop > 0 && f.Verb == traffic.Read && f.Message == 0:
+		e.fail(e.Stop.Origin.At, "a READ cannot be stopped part-way: cut it into messages, such as message: 64KiB")
 	case f.Size != traffic.Endless && f.Stop > 0:
 		e.fail(e.Stop.Origin.At, "stop ends traffic that has no size: remove one of the two")
 	}

@@ -69,47 +69,6 @@ func (s *Simulation) finishFlow(out *result.Flow, id target, burst int, ideal un
 	}
 }
 
-// idealTime returns how long a flow, or one burst of it, takes with the fabric to itself: its first
-// frame crosses every link, the rest follow at the slowest rate, and an ACK or a request goes the other way.
-func (s *Simulation) idealTime(id target) unit.Time {
-	c, flow := &s.connections[id], &s.flows[id]
-	if flow.Size == traffic.Endless {
-		return 0
-	}
-	from, stream := s.nics[flow.From], s.stream(id)
-	frames := func(message unit.Bytes, clock *byteClock) (first, all unit.Time) {
-		span := func(payload unit.Bytes) unit.Time { return clock.span(uint16(from.settings.DataFrame(payload))) }
-		head := min(message, stream.mtu)
-		first = span(head + from.firstHeaders(flow))
-		all = first + unit.Time((message-head)/stream.mtu)*span(stream.mtu)
-		if tail := (message - head) % stream.mtu; tail > 0 {
-			all += span(tail)
-		}
-		return first, all
-	}
-	var crossing, following unit.Time
-	follow := func(clock *byteClock) (first unit.Time) {
-		first, each := frames(stream.message, clock)
-		total := each * unit.Time(flow.Size/stream.message)
-		if rest := flow.Size % stream.message; rest > 0 {
-			_, last := frames(rest, clock)
-			total += last
-		}
-		following = max(following, total-first)
-		return first
-	}
-	for p := range s.walk(flow.From, c.dataRoute) {
-		crossing += follow(&p.clock) + p.flight
-	}
-	if flow.Rate > 0 {
-		follow(new(newByteClock(flow.Rate, &from.settings.Wire)))
-	}
-	for p := range s.walk(flow.To, c.ackRoute) {
-		crossing += p.clock.span(s.nics[flow.To].ackSize) + p.flight
-	}
-	return crossing + following
-}
-
 // jobs returns each collective's completion time, from its first start to its last finish.
 func (s *Simulation) jobs() (jobs []result.Job) {
 	index, starts, ends := map[string]int{}, []unit.Time{}, []unit.Time{}

@@ -25,11 +25,9 @@ func (r *reader) onData(now unit.Time, echo flags) {
 	if echo != 0 {
 		r.nic.answer(now, r.connection, kindCNP, 0, echo)
 	}
-	if !r.closed && r.connection.expected > r.work.done {
-		r.work.complete(now, r.connection.expected)
-	}
+	before, halfway := r.work.done, r.requested-farthestRequest/2
 	// A request can name no more than 2^31 packets ahead, so a huge message is asked for in parts.
-	if !r.closed && r.requested-r.work.done == farthestRequest/2 {
+	if p := r.connection.expected; p > before && r.work.complete(now, p) && before < halfway && halfway <= p {
 		r.onAllowance(now)
 	}
 }
@@ -48,10 +46,11 @@ func (r *reader) onAllowance(now unit.Time) {
 }
 
 func (r *reader) request(now unit.Time) {
-	settings, c := r.nic.settings, r.connection
-	size := uint16(settings.DataFrame(settings.Frames.RETH.V))
+	c, size := r.connection, r.nic.requestSize()
 	r.nic.reply(now, c.ackPriority, c.ackRoute, packet{psn: uint32(r.requested), size: size, kind: kindReadRequest})
 }
+
+func (n *nic) requestSize() uint16 { return uint16(n.settings.DataFrame(n.settings.Frames.RETH.V)) }
 
 func (r *reader) asked() psn { return r.requested }
 
@@ -61,7 +60,5 @@ func (r *reader) goBack(now unit.Time) {
 	r.nic.answer(now, r.connection, kindNAK, r.work.done, 0)
 }
 
-// close stops the NAKs, so that the responder runs dry.
-func (r *reader) close() {
-	r.closed, r.nakFor, r.nakAfter = true, r.connection.expected, never
-}
+// close leaves the responder to run dry.
+func (r *reader) close() { r.closed = true }

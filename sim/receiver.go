@@ -59,6 +59,8 @@ func (n *nic) answer(now unit.Time, c *connection, kind kind, p psn, echo flags)
 func (r *receiver) onData(now unit.Time, f *frame, echo flags) {
 	c, before := r.connection, r.connection.expected
 	switch p := widen(f.psn, before); {
+	case r.reader != nil && r.reader.closed:
+		return
 	case p < before: // a duplicate, so the sender may have missed an ACK
 	case r.holes != nil:
 		r.takeAnyOrder(now, p)

@@ -55,7 +55,8 @@ type Simulation struct {
 	switches    []*switchNode // by NodeID
 	connections []connection
 	routes      []target
-	reroutes    []reroute // in order of time
+	reroutes    []reroute          // in order of time
+	firstRoutes map[target]reroute // of the flows that have moved
 
 	now         unit.Time // every event before it has happened
 	stopAt      unit.Time

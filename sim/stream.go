@@ -60,11 +60,12 @@ func (s *stream) afterMessages(n int64) psn {
 	return psn(n) * s.perMessage
 }
 
-// endAt cuts an endless stream off after the packet p, or after its message if it has any.
-func (s *stream) endAt(p psn) {
-	s.total = p + 1
+// endAt cuts an endless stream off after the packet next or, if it has messages, after the last that
+// is under way. Something is always left to complete, as that is what ends the flow.
+func (s *stream) endAt(next, done psn) {
+	s.total = next + 1
 	if s.message != endlessSize {
-		s.total = (p/s.perMessage + 1) * s.perMessage
+		s.total = (max(next-1, done)/s.perMessage + 1) * s.perMessage
 	}
 	s.size = s.bytesBefore(s.total)
 }

@@ -138,6 +138,7 @@ func (s *Simulation) pauseRoots() []result.PauseRoot {
 			blames = slices.AppendSeq(blames, maps.Values(n.blames))
 		}
 	}
+	blames = slices.DeleteFunc(blames, func(b *blame) bool { return b.pauses == 0 })
 	slices.SortFunc(blames, func(a, b *blame) int {
 		return cmp.Or(compareQueues(a.root, b.root), cmp.Compare(a.first, b.first), compareQueues(a.sender, b.sender))
 	})

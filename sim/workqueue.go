@@ -90,7 +90,7 @@ func (w *workQueue) setMilestone() {
 // onPost posts the next burst, or stops an endless flow.
 func (w *workQueue) onPost(now unit.Time) {
 	if w.flow.Bursts == 0 {
-		w.endAt(w.requester.asked())
+		w.endAt(w.requester.asked(), w.done)
 		w.setMilestone()
 	} else if w.posted++; w.posted < int64(w.flow.Bursts) {
 		w.nic.alarms.set(&w.post, now+w.flow.Every)
