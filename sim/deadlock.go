@@ -76,7 +76,8 @@ func (s *Simulation) longPausedQueues() (queues []*queue, waitsFor map[*queue][]
 	return queues, waitsFor
 }
 
-// holding returns the queues with frames that keep an ingress port pausing a priority.
+// holding returns the queues with frames that keep an ingress port pausing a priority, or none if
+// one of them is free to drain.
 func (s *switchNode) holding(ingress *port, priority device.Priority) (queues []*queue) {
 	for _, a := range s.ports[ingress.index].accounts {
 		if a == nil || !a.pausing || a.priority != priority {
@@ -84,11 +85,19 @@ func (s *switchNode) holding(ingress *port, priority device.Priority) (queues []
 		}
 		for _, t := range a.lanes {
 			if l := &s.lanes[t]; l.held > 0 {
+				if !l.queue.paused() || l.egress.peer.owner.isNIC() {
+					return nil
+				}
 				queues = append(queues, l.queue)
 			}
 		}
 	}
 	return queues
+}
+
+func (n *node) isNIC() bool {
+	_, is := n.model.(*nic)
+	return is
 }
 
 // knots returns the groups of queues that can all reach one another, in the order of queues.

@@ -67,9 +67,9 @@ func (n *nic) setPausing(now unit.Time, pausing bool) {
 	n.buffer.pausing = pausing
 	for priority := range device.Priority(device.Priorities) {
 		switch {
-		case !n.lossless.Has(priority):
+		case !n.lossless.Has(priority) || n.port.flowControl().named(priority) != priority:
 		case pausing:
-			n.port.flowControl().hold(now, priority, queueID{n.port.id, priority}, n.buffer.held.level)
+			n.port.pfc.hold(now, priority, queueID{n.port.id, priority}, n.buffer.held.level)
 		default:
 			n.port.pfc.release(now, priority)
 		}

@@ -15,7 +15,8 @@ type pauseFrame struct {
 	root     queueID // real frames do not carry this
 }
 
-const everyPriority = ^device.PrioritySet(0)
+// linkPriority is where an IEEE 802.3x PAUSE, which names no priority, is counted.
+const linkPriority device.Priority = 0
 
 // A queueID names one priority of a port.
 type queueID struct {
@@ -26,8 +27,9 @@ type queueID struct {
 // A pfcPort is a port's side of priority flow control.
 type pfcPort struct {
 	*port
-	out      ring[pauseFrame]
-	incoming alarm
+	out       ring[pauseFrame]
+	incoming  alarm
+	linkLevel bool // it sends and obeys 802.3x PAUSE instead
 	// Of the latest frame that it sent.
 	lastEnds   unit.Time
 	lastIsLost bool
@@ -71,6 +73,7 @@ func (p *port) flowControl() *pfcPort {
 			port: p, frameSize: uint16(pause.Frame.V), span: never, refresh: never,
 			flight: link.Delay + f.PauseAt(p.id.Peer()).Reaction.V,
 		}
+		p.pfc.linkLevel = f.NICs[p.id] != nil && f.NICs[p.id].FlowControl.V == device.LinkPause
 		p.pfc.incoming = newAlarm(alarmPauseArrives, int(p.index), p.pfc.onFrame)
 		if quanta := unit.Bytes(pause.Quanta.V); quanta > 0 {
 			p.pfc.span = link.Rate.Transmit(quanta * device.PauseQuantum)
@@ -167,13 +170,16 @@ func (p *pfcPort) onFrame(now unit.Time) {
 	if in.pop(); !in.empty() {
 		p.owner.alarms.set(&p.incoming, in.front().at)
 	}
+	if p.peer.pfc.linkLevel && !p.linkLevel { // another opcode, which is not even counted as PFC
+		return
+	}
 	if f.span == 0 {
 		p.onResume(now, f.priority)
 		return
 	}
 	flow := p.flow(f.priority)
 	flow.pausesReceived++
-	if !p.owner.model.obeys(p.port, f.priority) {
+	if p.linkLevel != p.peer.pfc.linkLevel || !p.owner.model.obeys(p.port, f.priority) {
 		return
 	}
 	until := now + f.span
@@ -183,10 +189,25 @@ func (p *pfcPort) onFrame(now unit.Time) {
 	p.owner.alarms.set(&flow.expiry, until)
 	flow.pausedBy = f.root
 	if !p.paused.Has(f.priority) {
-		p.paused |= f.priority.Set()
+		p.paused |= p.stoppedBy(f.priority)
 		flow.pausedSince = now
 		p.owner.model.onPauseChange(now, p.port)
 	}
+}
+
+func (p *pfcPort) stoppedBy(priority device.Priority) device.PrioritySet {
+	if p.linkLevel {
+		return device.EveryPriority
+	}
+	return priority.Set()
+}
+
+// named returns the priority that the port's pauses name in order to stop the given one.
+func (p *pfcPort) named(priority device.Priority) device.Priority {
+	if p.linkLevel {
+		return linkPriority
+	}
+	return priority
 }
 
 func (p *pfcPort) onResume(now unit.Time, priority device.Priority) {
@@ -197,7 +218,7 @@ func (p *pfcPort) onResume(now unit.Time, priority device.Priority) {
 	flow.expiry.cancel()
 	flow.pausedBefore += now - flow.pausedSince
 	flow.resumedAt = now
-	p.paused &^= priority.Set()
+	p.paused &^= p.stoppedBy(priority)
 	p.owner.model.onPauseChange(now, p.port)
 }
 

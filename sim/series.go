@@ -54,7 +54,7 @@ func (s *Simulation) newRecorder() *recorder {
 			p := s.ports[id]
 			if n := s.nics[id]; n != nil {
 				if n.buffer != nil {
-					r.classes = append(r.classes, classTap{port: p, priority: n.settings.RoCELabel().CoS, buffer: n.buffer, pauses: everyPriority})
+					r.classes = append(r.classes, classTap{port: p, priority: n.settings.RoCELabel().CoS, buffer: n.buffer, pauses: device.EveryPriority})
 				}
 				continue
 			}

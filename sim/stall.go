@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -68,7 +70,7 @@ func (s *Simulation) canMove() bool {
 	}
 	for _, p := range s.ports {
 		for priority := range device.Priority(device.Priorities) {
-			if p.paused.Has(priority) && (p.willFail() || !s.staysPaused(p, priority)) {
+			if p.paused.Has(priority) && (p.willFail() || !s.staysPaused(p, p.pfc.named(priority))) {
 				return true
 			}
 		}
@@ -140,16 +142,15 @@ func (s *Simulation) obstacle(id target) (what string, lasting bool) {
 			if l != nil {
 				priority, obeys = l.queue.priority, l.queue.lossless
 			}
-			paused := obeys && p.paused.Has(priority)
 			if block := s.blockAt(p, l, way.longest); block != "" {
 				return fmt.Sprintf("its %s cannot pass %s", way.frames, block), true
 			}
-			if paused && s.isStorming(p.history(priority).pausedBy.port) {
-				return fmt.Sprintf("its %s cannot pass %s, which is paused because %s has stopped taking packets",
-					way.frames, s.Fabric.PortName(p.id), s.Fabric.PortName(p.history(priority).pausedBy.port)), true
-			}
-			if paused && unresumed == "" {
-				unresumed = fmt.Sprintf("its %s cannot pass %s, which is paused and was never resumed", way.frames, s.Fabric.PortName(p.id))
+			if obeys && p.paused.Has(priority) {
+				held := fmt.Sprintf("its %s cannot pass %s, which is paused", way.frames, s.Fabric.PortName(p.id))
+				if root := p.history(p.pfc.named(priority)).pausedBy.port; s.isStorming(root) {
+					return fmt.Sprintf("%s because %s has stopped taking packets", held, s.Fabric.PortName(root)), true
+				}
+				unresumed = cmp.Or(unresumed, held+" and was never resumed")
 			}
 			if loss := s.lossAt(p, l); what == "" && loss != "" {
 				what = fmt.Sprintf("its %s crossed %s", way.frames, loss)
@@ -159,7 +160,23 @@ func (s *Simulation) obstacle(id target) (what string, lasting bool) {
 	if unresumed != "" && s.ending == result.Stalled && !s.livelock.found {
 		return unresumed, true
 	}
-	return what, false
+	return cmp.Or(what, s.lossBeforeMoving(id)), false
+}
+
+// lossBeforeMoving returns where a flow that was rerouted may have lost frames on its first routes.
+func (s *Simulation) lossBeforeMoving(id target) string {
+	first, moved := s.firstRoutes[id]
+	if !moved {
+		return ""
+	}
+	for _, way := range []iter.Seq2[*port, *lane]{s.walk(s.flows[id].From, first.data), s.walk(s.flows[id].To, first.ack)} {
+		for p, l := range way {
+			if loss := s.lossAt(p, l); loss != "" {
+				return "before it was rerouted it crossed " + loss
+			}
+		}
+	}
+	return ""
 }
 
 func (s *Simulation) isStorming(p topology.PortID) bool {

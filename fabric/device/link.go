@@ -60,6 +60,9 @@ type Pause struct {
 // A PrioritySet holds a bit for each priority, as a PFC frame does.
 type PrioritySet uint8
 
+// EveryPriority is the full set.
+const EveryPriority = ^PrioritySet(0)
+
 // Set returns the set that holds only p.
 func (p Priority) Set() PrioritySet { return 1 << p }
 

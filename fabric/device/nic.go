@@ -23,6 +23,15 @@ const (
 	SelectiveRepeat Recovery = "selective-repeat"
 )
 
+// FlowControl names the kind of pause that a NIC sends and obeys.
+type FlowControl string
+
+// The flow controls.
+const (
+	PriorityPause FlowControl = "pfc"
+	LinkPause     FlowControl = "link" // IEEE 802.3x, which stops the whole link and which a PFC port ignores
+)
+
 // NIC holds the settings of one host port.
 type NIC struct {
 	Profile string
@@ -32,15 +41,17 @@ type NIC struct {
 	// Priority is that of the RoCE DSCP. Unset, and for other DSCPs, it is the DSCP's top three bits.
 	Priority setting.Value[Priority] `key:"priority" min:"0" max:"7"`
 	// Lossless holds the priorities that obey and send pauses; when empty, that of the RoCE DSCP.
-	Lossless  setting.Value[PrioritySet] `key:"pfc_priorities" zero:"auto"`
-	VLAN      setting.Value[bool]        `key:"vlan"`
-	Latency   setting.Value[unit.Time]   `key:"latency" max:"1ms"` // from a frame's last bit to its effect
-	Transport Transport                  `key:"transport"`
-	Receive   Receive                    `key:"receive"`
-	DCQCN     DCQCN                      `key:"dcqcn"`
-	Pause     Pause                      `key:"pause"`
-	Frames    Frames                     `key:"frames"`
-	Wire      Wire                       `key:"wire"`
+	Lossless setting.Value[PrioritySet] `key:"pfc_priorities" zero:"auto"`
+	// FlowControl is PriorityPause when unset.
+	FlowControl setting.Value[FlowControl] `key:"flow_control" oneof:"pfc link"`
+	VLAN        setting.Value[bool]        `key:"vlan"`
+	Latency     setting.Value[unit.Time]   `key:"latency" max:"1ms"` // from a frame's last bit to its effect
+	Transport   Transport                  `key:"transport"`
+	Receive     Receive                    `key:"receive"`
+	DCQCN       DCQCN                      `key:"dcqcn"`
+	Pause       Pause                      `key:"pause"`
+	Frames      Frames                     `key:"frames"`
+	Wire        Wire                       `key:"wire"`
 }
 
 // Transport holds the settings of a reliable connection.
@@ -99,11 +110,13 @@ func (n *NIC) CNPLabel() Label {
 	return Label{DSCP: n.DCQCN.CNPDSCP.V, CoS: n.DCQCN.CNPPriority.V, Tagged: n.VLAN.V}
 }
 
-// PFCPriorities returns the priorities on which n obeys and sends pauses.
+// PFCPriorities returns the priorities on which n obeys and sends pauses, of its own kind.
 func (n *NIC) PFCPriorities() PrioritySet {
 	switch {
 	case !n.Pause.Enabled.V:
 		return 0
+	case n.FlowControl.V == LinkPause:
+		return EveryPriority
 	case n.Lossless.V != 0:
 		return n.Lossless.V
 	default:
