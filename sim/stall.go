@@ -157,6 +157,9 @@ func (s *Simulation) obstacle(id target) (what string, lasting bool) {
 			}
 		}
 	}
+	if s.isStorming(flow.To) {
+		return s.Fabric.PortName(flow.To) + " has stopped taking packets", true
+	}
 	if unresumed != "" && s.ending == result.Stalled && !s.livelock.found {
 		return unresumed, true
 	}
@@ -181,7 +184,7 @@ func (s *Simulation) lossBeforeMoving(id target) string {
 
 func (s *Simulation) isStorming(p topology.PortID) bool {
 	n := s.nics[p]
-	return n != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo
+	return n != nil && n.buffer != nil && n.buffer.stallFrom <= s.now && s.now < n.buffer.stallTo
 }
 
 func (s *Simulation) blockAt(p *port, l *lane, longest uint16) string {
