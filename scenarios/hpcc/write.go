@@ -114,7 +114,7 @@ func (w writer) switches() {
 func (w writer) thresholds(rate unit.Rate) {
 	keys := fmt.Sprintf("pfc.alpha: %s", w.network.alpha(rate))
 	if w.config.marks {
-		keys += fmt.Sprintf(", ecn: {kmin: %s, kmax: %s, pmax: %s}", w.config.kmin[rate], w.config.kmax[rate], w.config.pmax[rate])
+		keys += fmt.Sprintf(", ecn: {kmin: %s, kmax: %s, pmax: %s}", w.config.kmin[rate], w.config.kmax[rate], unit.Factor(w.config.pmax[rate]))
 	}
 	if len(w.used) == 1 {
 		w.line("    %s: {%s}", rate, keys)
@@ -185,7 +185,7 @@ func (w writer) topology() {
 			keys += ", delay: " + l.delay.String()
 		}
 		if l.loss > 0 {
-			keys += ", loss: " + l.loss.String()
+			keys += ", loss: " + unit.Factor(l.loss).String()
 		}
 		if f := w.config.failure; f != nil && unordered(f.ends) == unordered(l.ends) {
 			w.line("    # LINK_DOWN")
