@@ -2,13 +2,22 @@ GOLANGCI_LINT_VERSION := v2.15.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint
+.PHONY: build test lint validate validation-page
 
 build:
 	go build -o rocelab ./cmd/rocelab
 
 test:
 	go test ./...
+
+# The larger reference cases are run too when their folder is at hand.
+validate validation-page: export ROCELAB_SHARED ?= $(wildcard ../shared)
+
+validate:
+	go run ./analyze/validate
+
+validation-page:
+	go run ./analyze/validate -page docs/validation.md
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

@@ -1,0 +1,87 @@
+// Command validate holds the simulator to the HPCC ns-3 simulator (ns3.go), to theory (theory.go,
+// fluid.go) and to the DCQCN paper's experiments (paper.go), and prints one table. It is run from
+// the project's root by make validate, and is no part of rocelab.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rocelab/rocelab/analyze/output"
+)
+
+// A check is some runs and the rows that they give.
+type check struct {
+	name  string
+	quick bool // the tests run it too
+	run   func(context.Context) ([]row, error)
+}
+
+func main() {
+	page := flag.String("page", "", "also put the table into this Markdown `file`")
+	only := flag.String("only", "", "run only the checks whose name holds this `text`")
+	flag.Parse()
+	err := validate(context.Background(), *only, *page)
+	if err != nil {
+		output.WriteError(os.Stderr, err)
+	}
+	os.Exit(output.ExitCode(err))
+}
+
+func validate(ctx context.Context, only, page string) error {
+	folders := []string{filepath.Join("testdata", "hpcc")}
+	if shared := os.Getenv("ROCELAB_SHARED"); shared != "" {
+		folders = append(folders, filepath.Join(shared, "reference", "cases"))
+	}
+	checks, err := allChecks(folders...)
+	if err != nil {
+		return err
+	}
+	checks = slices.DeleteFunc(checks, func(c check) bool { return !strings.Contains(c.name, only) })
+	if len(checks) == 0 {
+		return fmt.Errorf("no check has %q in its name", only)
+	}
+	rows, err := runAll(ctx, checks)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(os.Stdout, markdown(rows))
+	if page != "" {
+		err = errors.Join(err, updatePage(page, markdown(rows)))
+	}
+	return errors.Join(err, judge(rows))
+}
+
+func allChecks(caseFolders ...string) ([]check, error) {
+	cases, err := ns3Checks(caseFolders)
+	return slices.Concat(cases, theoryChecks(), paperChecks()), err
+}
+
+func runAll(ctx context.Context, checks []check) ([]row, error) {
+	rows := make([][]row, len(checks))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range checks {
+		group.Go(func() (err error) {
+			if rows[i], err = c.run(ctx); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			for j := range rows[i] {
+				rows[i][j].subject = c.name
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(rows...), err
+}
