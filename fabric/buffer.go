@@ -11,16 +11,18 @@ import (
 
 // Buffers works out how a fabric's packet memory is carved.
 type Buffers struct {
-	fabric  *Fabric
-	longest unit.Bytes // the longest frame that any NIC sends
+	fabric *Fabric
+	// The frames that NICs send lie between these.
+	shortest, longest unit.Bytes
 }
 
 // Buffers returns the carving of f's packet memory.
 func (f *Fabric) Buffers() Buffers {
-	b := Buffers{fabric: f}
+	b := Buffers{fabric: f, shortest: device.ShortestFrame}
 	for _, nic := range f.NICs {
 		if nic != nil {
 			b.longest = max(b.longest, nic.LongestFrame())
+			b.shortest = min(b.shortest, nic.DataFrame(1), nic.Frames.ACK.V, nic.Frames.CNP.V)
 		}
 	}
 	return b
@@ -41,9 +43,10 @@ func (b Buffers) HeadroomNeeded(p topology.PortID) unit.Bytes {
 	onWire := link.Rate.Carries(2*link.Delay+f.PauseAt(p.Peer()).Reaction.V+latency) +
 		2*(b.longest+device.PreambleAndGap) + 2*(f.PauseAt(p).Frame.V+device.PreambleAndGap)
 	// Short frames waste the most of their cells, and ACKs can arrive back to back.
-	waste := 1.0
-	for _, frame := range []unit.Bytes{device.ShortestFrame, device.ShortestFrame.RoundUp(cell) + 1} {
-		waste = max(waste, float64(frame.RoundUp(cell))/float64(frame+device.PreambleAndGap))
+	waste, wire := 1.0, f.wireAt(p.Peer())
+	gap := wire.Gap.V - link.Rate.Carries(wire.Tick.V) // a tick cuts each frame's time short
+	for _, frame := range []unit.Bytes{b.shortest, b.shortest.RoundUp(cell) + 1} {
+		waste = max(waste, float64(frame.RoundUp(cell))/float64(max(frame+gap, link.Rate.Carries(wire.Tick.V), 1)))
 	}
 	crossing := b.longest.RoundUp(cell) // the frame that passed the threshold
 	return crossing + unit.Bytes(math.Ceil(float64(onWire)*waste)).RoundUp(cell)

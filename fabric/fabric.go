@@ -19,6 +19,13 @@ type Fabric struct {
 // SwitchAt returns the settings of the switch that owns port p, or nil for a NIC.
 func (f *Fabric) SwitchAt(p topology.PortID) *device.Switch { return f.Switches[f.End(p).Node] }
 
+func (f *Fabric) wireAt(p topology.PortID) *device.Wire {
+	if nic := f.NICs[p]; nic != nil {
+		return &nic.Wire
+	}
+	return &f.Ports[p].Wire
+}
+
 // PauseAt returns the PFC machinery of a switch port or NIC.
 func (f *Fabric) PauseAt(p topology.PortID) *device.Pause {
 	if nic := f.NICs[p]; nic != nil {
