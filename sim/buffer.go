@@ -44,6 +44,7 @@ type account struct {
 	port     *switchPort
 	priority device.Priority
 	lanes    []target
+	laneTo   []target // by egress port
 	dropped  losses
 }
 

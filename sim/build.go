@@ -36,7 +36,7 @@ func (s *Simulation) buildNodes() {
 func (s *Simulation) newSwitch(id topology.NodeID) *switchNode {
 	f, ids := s.Fabric, s.Fabric.Nodes[id].Ports
 	sw := &switchNode{
-		agenda: newAgenda(2 * max(len(ids), 1)), inbound: make([]*ring[frame], len(ids)), ports: make([]switchPort, len(ids)),
+		agenda: newAgenda(2 * max(len(ids), 1)), inbound: make([]*wire, len(ids)), ports: make([]switchPort, len(ids)),
 		cell: newCellSize(f.Switches[id].Cell.V), warmup: s.Warmup, settings: f.Switches[id],
 	}
 	sw.node = s.newNode(sw)
@@ -107,35 +107,6 @@ func (s *Simulation) newDice(purpose string, p topology.PortID, g device.Group) 
 	return dice{*rand.NewPCG(hi, lo)}
 }
 
-const uncoloured = -1
-
-// colourNodes adds every node to the engine, breadth first.
-func (s *Simulation) colourNodes() {
-	var found []*port
-	var taken []int32
-	for _, first := range s.ports {
-		for found = append(found[:0], first); len(found) > 0; found = found[1:] {
-			at := found[0]
-			if at.owner.colour != uncoloured {
-				continue
-			}
-			ports := []topology.PortID{at.id}
-			if s.nics[at.id] == nil {
-				ports = s.Fabric.NodeAt(at.id).Ports
-			}
-			taken = taken[:0]
-			for _, p := range ports {
-				if peer := s.ports[p].peer; peer.owner.colour == uncoloured {
-					found = append(found, peer)
-				} else {
-					taken = append(taken, peer.owner.colour)
-				}
-			}
-			s.add(at.owner, taken)
-		}
-	}
-}
-
 // queueOf returns the egress queue of p for group g.
 func (s *Simulation) queueOf(sw *switchNode, p *switchPort, g device.Group) *queue {
 	if p.queues[g] != nil {
@@ -185,14 +156,16 @@ func (s *Simulation) accountOf(sw *switchNode, p *switchPort, g device.Group) *a
 	return a
 }
 
+const noLane = ^target(0)
+
 // laneOf returns the lane from port in to port out for group g.
 func (s *Simulation) laneOf(sw *switchNode, in, out *switchPort, g device.Group) target {
 	a := s.accountOf(sw, in, g)
-	i, found := slices.BinarySearchFunc(a.lanes, out.index, func(t target, index int32) int {
-		return cmp.Compare(sw.lanes[t].egress.index, index)
-	})
-	if found {
-		return a.lanes[i]
+	if a.laneTo == nil {
+		a.laneTo = slices.Repeat([]target{noLane}, len(sw.ports))
+	}
+	if t := a.laneTo[out.index]; t != noLane {
+		return t
 	}
 	mtu := min(in.settings.Classes[g].MTU.V, out.settings.Classes[g].MTU.V)
 	l := lane{
@@ -205,9 +178,9 @@ func (s *Simulation) laneOf(sw *switchNode, in, out *switchPort, g device.Group)
 	if l.queue.fabric != nil {
 		l.voq = &voq{limit: cmp.Or(in.settings.VOQ.Limit.V, noLimit)}
 	}
-	a.lanes = slices.Insert(a.lanes, i, target(len(sw.lanes)))
-	sw.lanes = append(sw.lanes, l)
-	return a.lanes[i]
+	t := target(len(sw.lanes))
+	sw.lanes, a.lanes, a.laneTo[out.index] = append(sw.lanes, l), append(a.lanes, t), t
+	return t
 }
 
 func (n *nic) queueOf(priority device.Priority) *nicQueue {

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"slices"
-
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -20,6 +18,9 @@ type engine struct {
 	reached   unit.Time // no node has run past this
 	crew      *crew
 	due       []*node
+	// stirred has a bit for each switch port whose wire has filled since the switch last ran. Word 0
+	// takes those of NICs, which have only one wire to look at.
+	stirred []uint64
 
 	settled     int // flows that have finished or failed
 	lastSettled unit.Time
@@ -29,34 +30,35 @@ type colour struct {
 	nodes    []*node
 	next     []unit.Time // the next event of each node; apart from them so that idle ones cost one load
 	earliest unit.Time
-	frames   int // sent in its last turn
+	frames   int // received in its last turn
 }
 
-// A notice tells the engine that an empty ring has filled, as its reader may be asleep.
+// A notice tells the engine that an empty wire has filled, as its reader may be asleep.
 type notice struct {
-	to    *port
-	at    unit.Time
-	pause bool
+	at unit.Time
+	to address
 }
 
-// add gives n the first colour that no neighbour has. Adding in breadth-first order needs only two
-// colours wherever two are enough.
-func (e *engine) add(n *node, neighbourColours []int32) {
-	for n.colour = 0; slices.Contains(neighbourColours, n.colour); {
-		n.colour++
-	}
-	if int(n.colour) == len(e.colours) {
+// An address finds a port's node in the engine's own tables, without touching the node.
+type address struct {
+	colour, place int32
+	bit           uint32 // in engine.stirred
+}
+
+// add takes in a node that has been coloured.
+func (e *engine) add(n *node) {
+	for int(n.colour) >= len(e.colours) {
 		e.colours = append(e.colours, colour{earliest: never})
 	}
 	c := &e.colours[n.colour]
 	n.place = int32(len(c.nodes))
 	c.nodes, c.next = append(c.nodes, n), append(c.next, never)
-	e.wake(n, n.alarms.next)
+	e.wake(n.colour, n.place, n.alarms.next)
 }
 
-func (e *engine) wake(n *node, at unit.Time) {
-	c := &e.colours[n.colour]
-	c.next[n.place], c.earliest = min(c.next[n.place], at), min(c.earliest, at)
+func (e *engine) wake(colour, place int32, at unit.Time) {
+	c := &e.colours[colour]
+	c.next[place], c.earliest = min(c.next[place], at), min(c.earliest, at)
 }
 
 // nextEvent returns the time of the earliest event anywhere.
@@ -92,7 +94,7 @@ func (e *engine) takeTurn(barrier unit.Time) {
 			c.earliest = min(c.earliest, next)
 		}
 	}
-	workers := e.crew.run(shift{e.due, c.next, horizon}, c.frames)
+	workers := e.crew.run(shift{e.due, c.next, horizon, c.frames > prefetchAbove}, c.frames)
 	c.frames = 0
 	for _, w := range workers {
 		e.gather(c, w)
@@ -102,15 +104,15 @@ func (e *engine) takeTurn(barrier unit.Time) {
 // gather takes in what a worker learnt during c's turn. No step depends on the order of workers.
 func (e *engine) gather(c *colour, w *worker) {
 	for _, n := range w.notices {
-		owner := n.to.owner
-		if n.pause {
-			owner.alarms.set(&n.to.flowControl().incoming, n.at)
-		} else {
-			owner.stirred = append(owner.stirred, n.to.index)
-		}
-		e.wake(owner, n.at)
+		e.stirred[n.to.bit/64] |= 1 << (n.to.bit % 64)
+		e.wake(n.to.colour, n.to.place, n.at)
+	}
+	for _, p := range w.pausing {
+		at := p.out.front().at
+		p.peer.owner.alarms.set(&p.peer.flowControl().incoming, at)
+		e.wake(p.reader.colour, p.reader.place, at)
 	}
 	c.earliest, c.frames = min(c.earliest, w.earliest), c.frames+w.frames
 	e.settled, e.lastSettled = e.settled+w.settled, max(e.lastSettled, w.lastSettled)
-	w.notices, w.frames, w.settled = w.notices[:0], 0, 0
+	w.notices, w.pausing, w.frames, w.settled = w.notices[:0], w.pausing[:0], 0, 0
 }

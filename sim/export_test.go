@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,5 +98,6 @@ func (s *switchNode) auditQueues(expect expectation) map[target]unit.Bytes {
 // LastSent returns how many data packets a port has sent, and whether its latest frame bore a mark.
 func (s *Simulation) LastSent(id topology.PortID) (packets int64, marked bool) {
 	p := s.ports[id]
-	return p.dataSent, p.dataSent > 0 && p.out.at(p.out.len()-1).flags&flagCE != 0
+	written := p.out.frames[:cmp.Or(len(p.out.frames), int(p.out.lastFreed))] // it may have been read already
+	return p.dataSent, p.dataSent > 0 && written[len(written)-1].flags&flagCE != 0
 }

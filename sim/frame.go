@@ -69,15 +69,21 @@ func (r *ring[T]) at(i int) *T { return &r.items[(int(r.head)+i)&(len(r.items)-1
 
 // push returns the place of a new last item, for the caller to fill.
 func (r *ring[T]) push() *T {
-	if r.len() == len(r.items) {
-		r.grow()
+	if r.full() {
+		r.moveTo(make([]T, r.nextSize()))
 	}
+	return r.place()
+}
+
+func (r *ring[T]) full() bool    { return r.len() == len(r.items) }
+func (r *ring[T]) nextSize() int { return max(2*len(r.items), 8) }
+
+func (r *ring[T]) place() *T {
 	r.tail++
 	return &r.items[int(r.tail-1)&(len(r.items)-1)]
 }
 
-func (r *ring[T]) grow() {
-	items := make([]T, max(2*len(r.items), 8))
+func (r *ring[T]) moveTo(items []T) {
 	for i := range r.len() {
 		items[i] = *r.at(i)
 	}

@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/rocelab/rocelab/fabric/unit"
+import (
+	"math/bits"
+
+	"github.com/rocelab/rocelab/fabric/unit"
+)
 
 // A timeHeap orders items by time, then by rank. container/heap would box every entry.
 type timeHeap[T any] []timed[T]
@@ -11,7 +15,12 @@ type timed[T any] struct {
 	item T
 }
 
-func (a *timed[T]) before(b *timed[T]) bool { return a.at < b.at || a.at == b.at && a.rank < b.rank }
+// precedes returns 1 if a goes before b and otherwise 0, with no branch to mispredict.
+func (a *timed[T]) precedes(b *timed[T]) int {
+	_, borrow := bits.Sub64(uint64(a.rank), uint64(b.rank), 0)
+	_, borrow = bits.Sub64(uint64(a.at), uint64(b.at), borrow)
+	return int(borrow)
+}
 
 // earliest returns the time of the first item, or never.
 func (h timeHeap[T]) earliest() unit.Time {
@@ -24,7 +33,7 @@ func (h timeHeap[T]) earliest() unit.Time {
 func (h *timeHeap[T]) push(entry timed[T]) {
 	*h = append(*h, entry)
 	heap := *h
-	for i := len(heap) - 1; i > 0 && heap[i].before(&heap[(i-1)/2]); i = (i - 1) / 2 {
+	for i := len(heap) - 1; i > 0 && heap[i].precedes(&heap[(i-1)/2]) == 1; i = (i - 1) / 2 {
 		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
 	}
 }
@@ -32,8 +41,9 @@ func (h *timeHeap[T]) push(entry timed[T]) {
 func (h *timeHeap[T]) pop() {
 	last := len(*h) - 1
 	(*h)[0] = (*h)[last]
-	*h = (*h)[:last]
-	h.sink()
+	if *h = (*h)[:last]; last > 1 {
+		h.sink()
+	}
 }
 
 // postpone gives the first item a later time.
@@ -45,13 +55,15 @@ func (h timeHeap[T]) postpone(at unit.Time) {
 }
 
 func (h timeHeap[T]) sink() {
-	for i, child := 0, 1; child < len(h); i, child = child, 2*child+1 {
-		if child+1 < len(h) && h[child+1].before(&h[child]) {
-			child++
+	sinking, i := h[0], 0
+	for child := 1; child < len(h); i, child = child, 2*child+1 {
+		if child+1 < len(h) {
+			child += h[child+1].precedes(&h[child])
 		}
-		if !h[child].before(&h[i]) {
-			return
+		if h[child].precedes(&sinking) == 0 {
+			break
 		}
-		h[i], h[child] = h[child], h[i]
+		h[i] = h[child]
 	}
+	h[i] = sinking
 }

@@ -12,7 +12,7 @@ import (
 type nic struct {
 	node
 	port   port
-	in     *ring[frame]
+	in     *wire
 	sendAt unit.Time
 
 	replying   device.PrioritySet // queues that hold a reply
@@ -54,28 +54,22 @@ type nicQueue struct {
 }
 
 func (n *nic) run(horizon unit.Time) unit.Time {
-	n.stirred = n.stirred[:0]
 	for {
-		arrival := never
-		if !n.in.empty() {
-			arrival = n.in.front().at
-		}
-		switch now := min(n.alarms.next, n.sendAt, arrival); {
+		switch now := min(n.alarms.next, n.sendAt, n.in.next()); {
 		case now >= horizon:
+			n.in.rewind(n.worker)
 			return now
 		case now == n.alarms.next:
 			n.alarms.step()
 		case now == n.sendAt:
 			n.send(now)
 		default:
-			f := n.in.front()
-			n.in.pop()
-			n.arrive(now, f)
+			n.arrive(now, n.in.take())
 		}
 	}
 }
 
-func (n *nic) moving() bool { return n.sendAt != never || !n.in.empty() }
+func (n *nic) moving() bool { return n.sendAt != never || n.in.next() != never }
 
 func (n *nic) arrive(now unit.Time, f *frame) {
 	if f.kind == kindData && n.buffer != nil {
@@ -114,6 +108,7 @@ func (n *nic) send(now unit.Time) {
 		f := q.replies.front()
 		if q.replies.pop(); q.replies.empty() {
 			n.replying &^= q.priority.Set()
+			n.worker.spares.onEmpty(&q.replies)
 		}
 		n.transmit(now, q, f.hop, f.packet)
 	default:
@@ -144,7 +139,7 @@ func (n *nic) reply(now unit.Time, priority device.Priority, route hop, body pac
 		n.sendAt = max(n.sendAt, n.port.busyUntil)
 		return
 	}
-	*q.replies.push() = frame{hop: route, packet: body}
+	n.worker.spares.push(&q.replies, &frame{hop: route, packet: body})
 	n.replying |= priority.Set()
 	n.plan(now)
 }

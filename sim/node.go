@@ -9,10 +9,10 @@ import (
 // A node is a switch or one NIC. While it runs it touches only its own state and the rings of its
 // links. Events at the same instant go in this order: alarms, departures, then arrivals, each by port.
 type node struct {
-	model   model
-	worker  *worker // the thread that is running it
-	alarms  alarms
-	stirred []int32 // ports whose link has filled since the node last ran
+	model  model
+	worker *worker  // the thread that is running it
+	routes []target // of the whole fabric
+	alarms alarms
 
 	colour, place int32 // in the engine
 	fabric        *fabric.Fabric
@@ -23,6 +23,7 @@ type node struct {
 type model interface {
 	// run handles the events before horizon and returns the time of the next.
 	run(horizon unit.Time) unit.Time
+	prefetch(stage int) word
 	// moving reports whether a frame is arriving or will be sent.
 	moving() bool
 	obeys(p *port, priority device.Priority) bool

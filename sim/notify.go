@@ -30,6 +30,12 @@ func (n *nic) onMark(now unit.Time, id target) (echo flags) {
 	return echo
 }
 
+// sendsCNPs reports whether the NIC ever notifies with a frame of its own.
+func (n *nic) sendsCNPs() bool {
+	settings := &n.settings.DCQCN
+	return n.settings.CC.V != device.NoControl && (settings.Notify.V == device.ByCNP || settings.DefersCNP.V)
+}
+
 // deferCNP books a CNP for the given time, unless one is waiting already.
 func (r *receiver) deferCNP(slot unit.Time) bool {
 	if r.cnp.ring == nil {

@@ -159,7 +159,7 @@ func (p *pfcPort) send(now unit.Time, f pauseFrame) {
 		return
 	}
 	if worker := p.owner.worker; p.out.empty() {
-		worker.notices = append(worker.notices, notice{p.peer, f.at, true})
+		worker.pausing = append(worker.pausing, p)
 	}
 	*p.out.push() = f
 }

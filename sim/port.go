@@ -12,19 +12,19 @@ import (
 
 // A port is the transmitter at one end of a link, on a switch or a NIC.
 type port struct {
-	// out holds the frames on the wire. They arrive in order, so they need no place in any event queue.
-	out       ring[frame]
+	out       wire
 	busyUntil unit.Time
 	flight    unit.Time // the link's delay and the peer's latency
 	dataSent  int64
 	fault     *fault // nil on a sound link
 	clock     byteClock
 
-	peer   *port
 	owner  *node
-	index  int32 // among its owner's ports
+	reader address // of the peer
+	index  int32   // among its owner's ports
 	id     topology.PortID
 	paused device.PrioritySet
+	peer   *port
 	pfc    *pfcPort // nil until it first sends or receives a pause
 }
 
@@ -37,13 +37,25 @@ func (p *port) transmit(now unit.Time, next hop, body packet) {
 		p.fault.lost.add(body.size)
 		return
 	}
-	worker := p.owner.worker
-	worker.frames++
-	if p.out.empty() {
-		worker.notices = append(worker.notices, notice{p.peer, arrival, false})
+	n := len(p.out.frames)
+	if n == 0 || n == cap(p.out.frames) {
+		p.openWire(arrival)
 	}
 	// The route is read a hop early, so that nothing waits for the load.
-	*p.out.push() = frame{arrival, next + 1, worker.routes[next], body}
+	p.out.frames = p.out.frames[:n+1]
+	f := &p.out.frames[n]
+	f.at, f.hop, f.target, f.packet = arrival, next+1, p.owner.routes[next], body
+}
+
+// openWire prepares a wire that is empty or full for one more frame.
+func (p *port) openWire(arrival unit.Time) {
+	worker, n := p.owner.worker, len(p.out.frames)
+	if n == 0 {
+		worker.notices = append(worker.notices, notice{arrival, p.reader})
+	}
+	if n == cap(p.out.frames) {
+		worker.spares.resize(&p.out, max(2*n, 16))
+	}
 }
 
 // A byteClock turns frame sizes into times by multiplication. Its sums are in fixed point.

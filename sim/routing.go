@@ -96,7 +96,10 @@ func (p *routePlanner) plan(r *reroute, tuple route.Tuple, isNew bool) (changed 
 			return changed, err
 		}
 		to := p.nics[flow.To]
-		r.ack, r.cnp, changed = p.addRoute(r.id, to.label(flow)), p.addRoute(r.id, to.settings.CNPLabel()), true
+		r.ack, changed = p.addRoute(r.id, to.label(flow)), true
+		if to.sendsCNPs() {
+			r.cnp = p.addRoute(r.id, to.settings.CNPLabel())
+		}
 	}
 	return changed, nil
 }

@@ -32,8 +32,8 @@ func newShare(class *device.Class) share {
 
 // pick returns the ready queue that sends next.
 func (p *switchPort) pick(ready groupSet) *queue {
-	if ready&(ready-1) == 0 {
-		return p.queues[bits.TrailingZeros8(uint8(ready))%device.Groups]
+	if ready == p.recent.group {
+		return p.recent
 	}
 	return p.arbitrate(ready)
 }

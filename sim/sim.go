@@ -85,8 +85,8 @@ func New(e *Experiment, options Options) (*Simulation, error) {
 		return nil, err
 	}
 	s.buildWorkload()
-	s.colourNodes()
-	s.crew = newCrew(options.Threads, s.routes)
+	s.enlistNodes()
+	s.crew = newCrew(options.Threads)
 	if options.Series {
 		s.recorder = s.newRecorder()
 	}

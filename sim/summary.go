@@ -64,7 +64,9 @@ func (s *Simulation) endReason() result.EndReason {
 func (s *Simulation) sumNodes(t *result.Totals) {
 	for _, p := range s.ports {
 		t.DataPacketHops += p.dataSent
-		t.InFlightBytes += bytesIn(&p.out)
+		for _, f := range p.out.pending() {
+			t.InFlightBytes += unit.Bytes(f.size)
+		}
 		if p.fault != nil {
 			t.DroppedBytes += p.fault.lost.bytes
 		}

@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -10,8 +13,9 @@ import (
 // latency until its transmission starts, so one that finds its port free holds none.
 type switchNode struct {
 	node
-	agenda  agenda // a slot for each port's next departure, then one for each port's next arrival
-	inbound []*ring[frame]
+	agenda  agenda   // a slot for each port's next departure, then one for each port's next arrival
+	stirred []uint64 // its part of engine.stirred
+	inbound []*wire
 	lanes   []lane
 	ports   []switchPort
 
@@ -29,6 +33,7 @@ type switchPort struct {
 	waiting   groupSet // queues that hold a frame
 	blocked   groupSet // queues that are paused or shut
 	scheduled bool     // a departure is on the agenda
+	recent    *queue   // the last to take a frame
 	backlog   gauge
 	queues    [device.Groups]*queue
 	accounts  [device.Groups]*account
@@ -80,10 +85,12 @@ type queue struct {
 
 func (s *switchNode) run(horizon unit.Time) unit.Time {
 	ports := len(s.ports)
-	for _, i := range s.stirred {
-		s.agenda.set(ports+int(i), s.inbound[i].front().at)
+	for w, set := range s.stirred {
+		for s.stirred[w] = 0; set != 0; set &= set - 1 {
+			i := 64*w + bits.TrailingZeros64(set)
+			s.agenda.set(ports+i, s.inbound[i].next())
+		}
 	}
-	s.stirred = s.stirred[:0]
 	for {
 		now, slot := s.agenda.first()
 		switch next := min(now, s.alarms.next); {
@@ -95,12 +102,12 @@ func (s *switchNode) run(horizon unit.Time) unit.Time {
 			s.depart(now, &s.ports[slot])
 		default:
 			in := s.inbound[slot-ports]
-			f, following := in.front(), never
-			if in.pop(); !in.empty() {
-				following = in.front().at
-			}
+			f, following := in.take(), in.next()
 			s.agenda.set(slot, following)
 			s.arrive(now, f)
+			if following >= horizon {
+				in.rewind(s.worker)
+			}
 		}
 	}
 }
@@ -109,7 +116,7 @@ func (s *switchNode) isVOQ() bool { return s.settings.Architecture.V == device.I
 
 func (s *switchNode) moving() bool {
 	next, _ := s.agenda.first()
-	return next != never || len(s.stirred) > 0
+	return next != never || slices.Max(s.stirred) != 0
 }
 
 func (s *switchNode) arrive(now unit.Time, f *frame) {
@@ -141,9 +148,11 @@ func (s *switchNode) arrive(now unit.Time, f *frame) {
 
 // enqueue adds a frame whose time is now to an egress queue.
 func (s *switchNode) enqueue(now unit.Time, q *queue, cells unit.Bytes, f *frame) {
-	*q.frames.push() = *f
+	s.worker.spares.push(&q.frames, f)
 	q.depth.raise(cells)
-	q.port.waiting |= q.group
+	if q.port.waiting |= q.group; q.port.recent != q {
+		q.port.recent = q
+	}
 	s.schedule(now, q.port)
 }
 
@@ -180,6 +189,7 @@ func (s *switchNode) dequeue(now unit.Time, q *queue) *frame {
 	f := q.frames.front()
 	if q.frames.pop(); q.frames.empty() {
 		q.port.waiting &^= q.group
+		s.worker.spares.onEmpty(&q.frames)
 	}
 	cells := s.cell.round(f.size)
 	q.depth.level -= cells

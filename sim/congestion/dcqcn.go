@@ -104,11 +104,11 @@ func (d *dcqcn) ageAlpha(now unit.Time) {
 	if d.notified {
 		d.alpha, d.notified = d.alpha+(1-d.kept()), false
 	}
-	for square := d.kept(); later > 0; later, square = later>>1, square*square {
-		if later&1 == 1 {
-			d.alpha *= square
-		}
+	alpha := d.alpha
+	for factor := [2]float64{1, d.kept()}; later > 0; later >>= 1 {
+		alpha, factor[1] = alpha*factor[later&1], factor[1]*factor[1] // a power by squaring
 	}
+	d.alpha = alpha
 }
 
 // cut lowers the rate and restarts recovery (equation 1).

@@ -10,11 +10,11 @@ import (
 )
 
 // SumUpFlows works out the totals and size classes that follow from r.Flows. Completion times leave
-// out the flows that began during the warm-up, or that never began.
+// out the finished flows that began during the warm-up.
 func (r *Run) SumUpFlows(warmup unit.Time) {
 	t := &r.Totals
-	var all completions
-	var bySize [mostSizeClasses]completions
+	all := completions{times: make([]float64, 0, len(r.Flows)), slowdowns: make([]float64, 0, len(r.Flows))}
+	var inClass [mostSizeClasses]int64
 	var rated, sum, squares float64
 	for i := range r.Flows {
 		flow := &r.Flows[i]
@@ -30,9 +30,9 @@ func (r *Run) SumUpFlows(warmup unit.Time) {
 		if flow.FCT.Known {
 			t.FlowsFinished++
 		}
-		if flow.Start >= warmup || !flow.FCT.Known {
+		if flow.counts(warmup) {
 			all.add(flow)
-			bySize[sizeClassOf(flow.Bytes.V)].add(flow)
+			inClass[sizeClassOf(flow.Bytes.V)]++
 		}
 	}
 	if squares > 0 {
@@ -40,16 +40,27 @@ func (r *Run) SumUpFlows(warmup unit.Time) {
 	}
 	t.Completion, r.Sizes = all.sumUp(), []SizeClass{}
 	upTo := smallestClass
-	for i := range bySize {
-		switch class := &bySize[i]; class.flows {
+	for class, flows := range inClass {
+		switch flows {
 		case 0:
 		case all.flows:
-			r.Sizes = append(r.Sizes, SizeClass{upTo, class.flows, t.Completion})
+			r.Sizes = append(r.Sizes, SizeClass{upTo, flows, t.Completion})
 		default:
-			r.Sizes = append(r.Sizes, SizeClass{upTo, class.flows, class.sumUp()})
+			some := completions{times: all.times[:0], slowdowns: all.slowdowns[:0]}
+			for i := range r.Flows {
+				if flow := &r.Flows[i]; flow.counts(warmup) && sizeClassOf(flow.Bytes.V) == class {
+					some.add(flow)
+				}
+			}
+			r.Sizes = append(r.Sizes, SizeClass{upTo, flows, some.sumUp()})
 		}
 		upTo *= 10
 	}
+}
+
+// counts reports whether the flow bears on completion times.
+func (f *Flow) counts(warmup unit.Time) bool {
+	return f.Bytes.Known && (f.Start >= warmup || !f.FCT.Known)
 }
 
 // Size classes end at 1 KB, 10 KB and so on.
