@@ -15,8 +15,9 @@ type connection struct {
 
 	// The receiving NIC's half.
 	ackRoute    hop
+	cnpAfter    unit.Time
 	expected    psn
-	receiver    *receiver // nil until a mark, a loss or a dependency needs one
+	receiver    *receiver // nil until a loss, a dependency or a deferred CNP needs one
 	cnpRoute    hop
 	ackPriority device.Priority
 	attentive   bool // the receiver acts on every delivery
@@ -53,6 +54,7 @@ func (w *workload) stream(id target) stream {
 func (n *nic) startNext(now unit.Time) {
 	for ; len(n.starts) > 0; n.starts = n.starts[1:] {
 		id := n.starts[0]
+		n.prefetchNextStart()
 		flow := &n.traffic.flows[id]
 		switch {
 		case flow.Start > now:

@@ -14,6 +14,7 @@ import (
 type engine struct {
 	lookahead unit.Time
 	colours   []colour
+	isLarge   bool
 	turn      int
 	reached   unit.Time // no node has run past this
 	crew      *crew
@@ -94,7 +95,7 @@ func (e *engine) takeTurn(barrier unit.Time) {
 			c.earliest = min(c.earliest, next)
 		}
 	}
-	workers := e.crew.run(shift{e.due, c.next, horizon, c.frames > prefetchAbove}, c.frames)
+	workers := e.crew.run(shift{e.due, c.next, horizon, e.isLarge && c.frames > cachedFrames}, c.frames)
 	c.frames = 0
 	for _, w := range workers {
 		e.gather(c, w)

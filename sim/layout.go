@@ -11,6 +11,7 @@ const uncoloured = -1
 
 // enlistNodes hands every node to the engine, and tells each port where to find its peer there.
 func (s *Simulation) enlistNodes() {
+	s.isLarge = len(s.ports) > cachedPorts
 	s.colourNodes()
 	for _, n := range s.nodesSideBySide() {
 		n.routes = s.routes

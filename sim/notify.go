@@ -13,8 +13,8 @@ func (n *nic) onMark(now unit.Time, id target) (echo flags) {
 		return 0
 	}
 	quietUntil := &n.cnpAfter
-	if settings.CNPScope.V == device.PerFlow && settings.CNPSpacing.V > 0 {
-		quietUntil = &n.receiverOf(id).cnpAfter
+	if settings.CNPScope.V == device.PerFlow {
+		quietUntil = &n.connections[id].cnpAfter
 	}
 	slot := max(now, *quietUntil)
 	switch {

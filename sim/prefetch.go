@@ -11,9 +11,9 @@ type word = int64
 const (
 	prefetchStages = 4
 	prefetchBatch  = 8
-	// prefetchAbove is the number of frames in a turn beyond which the state outgrows the cache.
-	prefetchAbove = 8000
-	mostAhead     = 48 // frames; the processor follows longer runs by itself
+	// With no more ports than this, or frames in a turn, the state stays in the cache.
+	cachedPorts, cachedFrames = 2000, 8000
+	mostAhead                 = 48 // frames; the processor follows longer runs by itself
 )
 
 func (w *worker) prefetch(batch []*node) {
@@ -118,4 +118,12 @@ func (n *nic) prefetch(stage int) (sum word) {
 		}
 	}
 	return sum
+}
+
+// prefetchNextStart reads ahead in the flows, of which a NIC's own lie far apart.
+func (n *nic) prefetchNextStart() {
+	if len(n.starts) > 3 {
+		n.worker.touched += word(n.traffic.flows[n.starts[3]].Start) + word(n.connections[n.starts[3]].expected) +
+			word(n.routes[n.connections[n.starts[2]].dataRoute])
+	}
 }

@@ -12,8 +12,7 @@ type receiver struct {
 	connection *connection
 	id         target
 
-	cnpAfter unit.Time
-	cnp      alarm
+	cnp alarm
 
 	nakFor   psn
 	nakAfter unit.Time

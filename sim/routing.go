@@ -24,7 +24,7 @@ type reroute struct {
 func (s *Simulation) buildRoutes() error {
 	tuples := route.Tuples(s.flows)
 	s.routes, s.firstRoutes = make([]target, 0, 12*len(s.flows)), map[target]reroute{}
-	latest := make([]reroute, len(s.flows))
+	moved := map[target]reroute{}
 	for _, epoch := range s.routingEpochs() {
 		isDown := func(l topology.LinkID) bool {
 			failure := s.Fabric.Links[l].Failure
@@ -32,9 +32,12 @@ func (s *Simulation) buildRoutes() error {
 		}
 		planner := routePlanner{Simulation: s, router: route.New(s.Fabric, s.Seed, isDown), isDown: isDown}
 		for i, tuple := range tuples {
-			r := &latest[i]
-			r.id, r.at = target(i), epoch
-			changed, err := planner.plan(r, tuple, epoch < 0)
+			r, hasMoved := moved[target(i)]
+			if c := &s.connections[i]; !hasMoved {
+				r = reroute{id: target(i), data: c.dataRoute, ack: c.ackRoute, cnp: c.cnpRoute}
+			}
+			r.at = epoch
+			changed, err := planner.plan(&r, tuple, epoch < 0)
 			switch {
 			case errors.Is(err, route.ErrNoPath) && epoch < 0:
 				return source.Problemf(s.flows[i].At, "%s cannot reach %s: link them through switches, as hosts do not forward",
@@ -42,9 +45,9 @@ func (s *Simulation) buildRoutes() error {
 			case err != nil && !errors.Is(err, route.ErrNoPath):
 				return err
 			case epoch < 0:
-				s.setRoutes(*r)
+				s.setRoutes(r)
 			case changed:
-				s.reroutes = append(s.reroutes, *r)
+				s.reroutes, moved[r.id] = append(s.reroutes, r), r
 			}
 		}
 	}

@@ -123,7 +123,7 @@ func (s *Simulation) afterTurn(ctx context.Context) {
 	}
 	const framesBetweenPolls = 500_000
 	if s.untilPoll -= 1 + s.colours[s.turn].frames; s.untilPoll < 0 {
-		s.untilPoll = framesBetweenPolls + 4*len(s.flows)
+		s.untilPoll = framesBetweenPolls
 		if ctx.Err() != nil && s.ending == result.Duration && s.reached < s.stopAt {
 			s.stop(max(s.reached, s.now), result.Interrupted)
 		} else if s.options.Progress != nil {
@@ -174,7 +174,8 @@ func (s *Simulation) atBarrier() {
 // shareDone estimates the work done, by payload delivered or by time, whichever is further on.
 func (s *Simulation) shareDone() unit.Fraction {
 	var delivered, total float64
-	for i := range s.connections {
+	const sample = 2000 // flows, so that the estimate costs next to nothing
+	for i := 0; i < len(s.connections); i += 1 + len(s.connections)/sample {
 		stream := s.stream(target(i))
 		delivered, total = delivered+float64(s.connections[i].expected), total+float64(stream.total)
 	}

@@ -3,10 +3,14 @@
 package main
 
 import (
+	"bytes"
+	"encoding/csv"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,8 +91,8 @@ func BenchmarkScale(b *testing.B) {
 		{"hosts-8192", "fattree-1024", []string{"topology.fat_tree.k=32"}},
 		{"hosts-8192-setup", "fattree-1024", []string{"topology.fat_tree.k=32", "duration=1ns"}},
 		{"hosts-65536", "fattree-1024", []string{"topology.fat_tree.k=64"}},
-		{"time-2ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=2ms"}},
-		{"time-20ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=20ms"}},
+		{"time-10ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=10ms"}},
+		{"time-100ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=100ms"}},
 		{"idle-0s", "fattree-1024", []string{"traffic=[{flow: {from: h0, to: h999, size: 1KB}}]"}},
 		{"idle-1s", "fattree-1024", []string{"traffic=[{flow: {from: h0, to: h999, size: 1KB, start: 1s}}]"}},
 	} {
@@ -140,7 +144,7 @@ func (w workload) commandLine(b *testing.B, program string) []string {
 	for _, set := range w.set {
 		line = append(line, "--set", set)
 	}
-	return line[:len(line):len(line)]
+	return slices.Clip(line)
 }
 
 // countHops reads the work done from a run of its own, so that the timed ones print the default text.
@@ -150,10 +154,12 @@ func countHops(b *testing.B, line []string) float64 {
 	if err != nil {
 		b.Fatalf("%v: %v", line, err)
 	}
-	header, row, _ := strings.Cut(string(table), "\n")
-	var hops float64
-	column := strings.Count(header[:strings.Index(header, "data_packet_hops")], ",")
-	if err := json.Unmarshal([]byte(strings.Split(row, ",")[column]), &hops); err != nil {
+	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
+	if err != nil {
+		b.Fatal(err)
+	}
+	hops, err := strconv.ParseFloat(rows[1][slices.Index(rows[0], "data_packet_hops")], 64)
+	if err != nil {
 		b.Fatal(err)
 	}
 	return hops

@@ -49,7 +49,7 @@ type Wire struct {
 type Pause struct {
 	Enabled setting.Value[bool] `key:"enabled"` // false: it neither sends nor obeys pauses
 	// Quanta is the timer in the pauses it sends; with zero they hold until a resume.
-	Quanta setting.Value[int] `key:"quanta" zero:"forever" min:"8" max:"65535"`
+	Quanta setting.Value[int] `key:"quanta" zero:"forever" min:"256" max:"65535"`
 	// Refresh is the part of that timer after which a pause is repeated.
 	Refresh setting.Value[unit.Fraction] `key:"refresh" min:"10%" max:"100%"`
 	// Reaction runs from the end of a received PFC frame until the port obeys it.

@@ -2,6 +2,7 @@ package congestion
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -104,11 +105,20 @@ func (d *dcqcn) ageAlpha(now unit.Time) {
 	if d.notified {
 		d.alpha, d.notified = d.alpha+(1-d.kept()), false
 	}
-	alpha := d.alpha
-	for factor := [2]float64{1, d.kept()}; later > 0; later >>= 1 {
-		alpha, factor[1] = alpha*factor[later&1], factor[1]*factor[1] // a power by squaring
+	d.alpha *= power(d.kept(), int64(later))
+}
+
+// power squares its way up, picking each factor without a branch. math.Pow takes several times as long.
+func power(base float64, exponent int64) float64 {
+	product := 1.0
+	for ; exponent > 0; exponent, base = exponent>>1, base*base {
+		factor := math.Float64bits(1)
+		if bits := math.Float64bits(base); exponent&1 == 1 {
+			factor = bits
+		}
+		product *= math.Float64frombits(factor)
 	}
-	d.alpha = alpha
+	return product
 }
 
 // cut lowers the rate and restarts recovery (equation 1).

@@ -3,8 +3,6 @@ package result
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -93,18 +91,41 @@ func (c *completions) sumUp() Completion {
 	if c.flows == 0 || int64(len(c.times)) < c.flows {
 		return Completion{}
 	}
-	slices.Sort(c.times)
-	slices.Sort(c.slowdowns)
-	time := func(p float64) counter.Reading[unit.Time] {
-		return counter.Of(unit.Time(stat.Quantile(p, stat.Empirical, c.times, nil)))
-	}
-	slowdown := func(p float64) counter.Reading[float64] {
-		return counter.Of(stat.Quantile(p, stat.Empirical, c.slowdowns, nil))
-	}
+	time := func(v float64) counter.Reading[unit.Time] { return counter.Of(unit.Time(v)) }
 	return Completion{
-		FCTMean: counter.Of(unit.Time(mean(c.times))), FCTP50: time(0.5), FCTP99: time(0.99), FCTMax: time(1),
-		SlowdownMean: counter.Of(mean(c.slowdowns)), SlowdownP50: slowdown(0.5), SlowdownP99: slowdown(0.99),
+		FCTMean: time(mean(c.times)), FCTMax: time(slices.Max(c.times)),
+		FCTP50: time(percentile(c.times, 50)), FCTP99: time(percentile(c.times, 99)),
+		SlowdownMean: counter.Of(mean(c.slowdowns)),
+		SlowdownP50:  counter.Of(percentile(c.slowdowns, 50)), SlowdownP99: counter.Of(percentile(c.slowdowns, 99)),
 	}
+}
+
+// percentile reorders values to find one rank (Hoare, 1961). gonum's quantiles need them sorted, which
+// for a million short flows takes a tenth as long as simulating them.
+func percentile(values []float64, percent int) float64 {
+	rank := (len(values)*percent+99)/100 - 1
+	for low, high := 0, len(values)-1; low < high; {
+		pivot, i, j := values[(low+high)/2], low, high
+		for i <= j {
+			for values[i] < pivot {
+				i++
+			}
+			for values[j] > pivot {
+				j--
+			}
+			if i <= j {
+				values[i], values[j] = values[j], values[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < rank {
+			low = i
+		}
+		if rank < i {
+			high = j
+		}
+	}
+	return values[rank]
 }
 
 // mean adds in order. gonum's sum is vectorised, and rounds differently from one processor to another.
