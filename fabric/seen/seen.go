@@ -1,0 +1,86 @@
+// Package seen holds what real devices show of themselves, in no vendor's terms. Readers fill it in,
+// and checks and imports read it without knowing which reader did. Start at Switch (switch.go) and
+// Host (host.go). Everything may be missing, and whatever is there says where it was read.
+package seen
+
+import (
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+// A Fact is a value and the line that shows it. The zero Fact is unknown.
+type Fact[T any] struct {
+	V     T               `json:"value"`
+	At    source.Position `json:"source"`
+	Known bool            `json:"-"`
+}
+
+// Shown returns a known fact.
+func Shown[T any](v T, at source.Position) Fact[T] { return Fact[T]{v, at, true} }
+
+// IsZero lets a field tagged omitzero be left out of JSON when it is unknown.
+func (f Fact[T]) IsZero() bool { return !f.Known }
+
+// A Count is one counter of a port, or of one priority or group on it.
+type Count struct {
+	Measure  Measure                          `json:"measure"`
+	Priority counter.Reading[device.Priority] `json:"priority"`
+	Group    counter.Reading[device.Group]    `json:"qos_group"`
+	Value    uint64                           `json:"value"`
+	Label    string                           `json:"label"` // the device's own name for it
+	At       source.Position                  `json:"source"`
+}
+
+// A Measure says what a counter counts.
+type Measure string
+
+// The measures of switch ports and NICs alike. Each side's own are beside its types.
+const (
+	TxBytes      Measure = "tx_bytes"
+	RxBytes      Measure = "rx_bytes"
+	TxPackets    Measure = "tx_packets"
+	RxPackets    Measure = "rx_packets"
+	PauseTx      Measure = "pause_tx" // PFC frames; a device may count resumes too
+	PauseRx      Measure = "pause_rx"
+	LinkPauseTx  Measure = "link_pause_tx" // IEEE 802.3x
+	LinkPauseRx  Measure = "link_pause_rx"
+	IngressDrops Measure = "ingress_drops"
+	EgressDrops  Measure = "egress_drops"
+	CRCErrors    Measure = "crc_errors"
+)
+
+// Counts are the counters of one port. Several commands may each show the same one.
+type Counts []Count
+
+// Of returns the last reading of a measure for the port as a whole.
+func (counts Counts) Of(m Measure) (Count, bool) {
+	return counts.last(Count{Measure: m})
+}
+
+// OfPriority returns the last reading of a measure for one priority.
+func (counts Counts) OfPriority(m Measure, p device.Priority) (Count, bool) {
+	return counts.last(Count{Measure: m, Priority: counter.Of(p)})
+}
+
+// OfGroup returns the last reading of a measure for one group.
+func (counts Counts) OfGroup(m Measure, g device.Group) (Count, bool) {
+	return counts.last(Count{Measure: m, Group: counter.Of(g)})
+}
+
+func (counts Counts) last(like Count) (found Count, ok bool) {
+	for _, c := range counts {
+		if c.Measure == like.Measure && c.Priority == like.Priority && c.Group == like.Group {
+			found, ok = c, true
+		}
+	}
+	return found, ok
+}
+
+// A Section is a part of a file and what was made of it.
+type Section struct {
+	At   source.Position `json:"source"`
+	Kind string          `json:"kind"` // such as "show interface" or "ethtool -S (mlx5)"
+	// Skipped is why it was not read; empty when it was.
+	Skipped string `json:"skipped,omitempty"`
+}
