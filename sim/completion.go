@@ -29,7 +29,7 @@ func (s *Simulation) sumFlows(run *result.Run) {
 			early = stream.bytesBefore(s.warmPayload[i])
 		}
 		measured += delivered - early
-		ideal, size := s.idealTime(id), cmp.Or(flow.Size, endlessSize)
+		ideal, size := s.ideals[i], cmp.Or(flow.Size, endlessSize)
 		for burst := range max(flow.Bursts, 1) {
 			offset := size * unit.Bytes(burst)
 			out := result.Flow{

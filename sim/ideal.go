@@ -45,16 +45,12 @@ func (t *train) beforeLast(clock *byteClock) (sum unit.Time) {
 	return sum
 }
 
-// idealTime returns how long a flow, or one burst of it, takes with the fabric to itself and no link
-// failed. Frames are stored and forwarded, and an ACK or a request goes the other way.
-func (s *Simulation) idealTime(id target) unit.Time {
-	flow := &s.flows[id]
+// idealTime returns how long a flow, or one burst of it, takes with the given routes to itself.
+// Frames are stored and forwarded, and an ACK or a request goes the other way.
+func (s *Simulation) idealTime(routes *reroute) unit.Time {
+	id, flow := routes.id, &s.flows[routes.id]
 	if flow.Size == traffic.Endless {
 		return 0
-	}
-	routes, moved := s.firstRoutes[id]
-	if c := &s.connections[id]; !moved {
-		routes.data, routes.ack = c.dataRoute, c.ackRoute
 	}
 	from, to, stream := s.nics[flow.From], s.nics[flow.To], s.stream(id)
 	t := newTrain(from, flow, &stream)

@@ -23,7 +23,8 @@ type reroute struct {
 // Unless a switch on it rehashes, a flow keeps its path while that works, as with resilient hashing.
 func (s *Simulation) buildRoutes() error {
 	tuples := route.Tuples(s.flows)
-	s.routes, s.firstRoutes = make([]target, 0, 12*len(s.flows)), map[target]reroute{}
+	s.routes, s.ideals = make([]target, 0, 12*len(s.flows)), make([]unit.Time, len(s.flows))
+	s.firstRoutes = map[target]reroute{}
 	moved := map[target]reroute{}
 	for _, epoch := range s.routingEpochs() {
 		isDown := func(l topology.LinkID) bool {
@@ -46,6 +47,7 @@ func (s *Simulation) buildRoutes() error {
 				return err
 			case epoch < 0:
 				s.setRoutes(r)
+				s.ideals[i] = s.idealTime(&r) // now, while its lanes are in the cache
 			case changed:
 				s.reroutes, moved[r.id] = append(s.reroutes, r), r
 			}
@@ -68,8 +70,10 @@ func (s *Simulation) routingEpochs() []unit.Time {
 
 func (s *Simulation) setRoutes(r reroute) {
 	c := &s.connections[r.id]
-	if _, moved := s.firstRoutes[r.id]; !moved && r.at >= 0 {
-		s.firstRoutes[r.id] = reroute{data: c.dataRoute, ack: c.ackRoute}
+	if r.at >= 0 {
+		if _, moved := s.firstRoutes[r.id]; !moved {
+			s.firstRoutes[r.id] = reroute{data: c.dataRoute, ack: c.ackRoute}
+		}
 	}
 	c.dataRoute, c.ackRoute, c.cnpRoute = r.data, r.ack, r.cnp
 	if c.sender != nil {

@@ -56,6 +56,7 @@ type Simulation struct {
 	connections []connection
 	routes      []target
 	reroutes    []reroute          // in order of time
+	ideals      []unit.Time        // of each flow, on its first routes
 	firstRoutes map[target]reroute // of the flows that have moved
 
 	now         unit.Time // every event before it has happened
