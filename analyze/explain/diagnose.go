@@ -11,7 +11,9 @@ import (
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/traffic"
 	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim/result"
 )
 
@@ -41,15 +43,15 @@ func (b *bottleneck) class() *device.Class { return &b.settings.Classes[b.group]
 
 // diagnose returns the causes at work in a run, gravest first.
 func diagnose(o outcome) (found []diagnosis) {
-	for _, cycle := range o.run.Deadlocks[:min(len(o.run.Deadlocks), 1)] {
+	if len(o.run.Deadlocks) > 0 { // a frozen fabric says nothing of its markers or senders
 		var names []string
-		for _, q := range cycle.Queues {
+		for _, q := range o.run.Deadlocks[0].Queues {
 			names = append(names, q.Name())
 		}
-		found = append(found, diagnosis{id: Deadlock, counted: true,
-			summary: "These queues pause one another in a cycle: " + strings.Join(names, ", ") + "."})
+		return []diagnosis{{id: Deadlock, counted: true,
+			summary: "These queues pause one another in a cycle: " + strings.Join(names, ", ") + "."}}
 	}
-	found = append(found, diagnoseDrops(o)...)
+	found = diagnoseDrops(o)
 	for _, root := range o.run.PauseRoots {
 		// A root with under a tenth of the pauses is not what the user is asking about.
 		if 10*root.PauseFrames >= o.run.Totals.PauseFrames || len(found) == 0 {
@@ -124,7 +126,7 @@ func diagnosePauses(o outcome, root result.PauseRoot) diagnosis {
 	switch watches := b.settings.Marker.Watches.V; {
 	case !b.class().ECN.Enabled.V:
 		d.id, d.summary = ECNOff, fmt.Sprintf("ECN is off for the class that backs up at %s, so only PFC can slow its senders.", b.Name())
-	case firstMark.Known && firstMark.V <= root.FirstPause && o.run.Totals.RateCuts == 0:
+	case firstMark.Known && firstMark.V <= root.FirstPause && o.run.Totals.RateCuts == 0 && ignoresCNPs(o.scenario):
 		d.id, d.counted = SendersIgnoreCNP, true
 		d.summary = fmt.Sprintf("%s marks %s, but no sender cuts its rate.", b.Name(), output.Plural(b.counters.ECNMarked.V, "packet"))
 	case firstMark.Known && firstMark.V <= root.FirstPause:
@@ -141,6 +143,13 @@ func diagnosePauses(o outcome, root result.PauseRoot) diagnosis {
 			watchedName(watches), b.Name(), marker.Short(), b.kmin.Short())
 	}
 	return d
+}
+
+// ignoresCNPs tells senders that never cut their rate from those whose flows ended before a CNP came.
+func ignoresCNPs(s *scenarios.Scenario) bool {
+	return slices.ContainsFunc(s.Flows, func(flow traffic.Flow) bool {
+		return flow.Rate > 0 || s.Fabric.NICs[flow.From].CC.V == device.NoControl || s.Fabric.NICs[flow.To].CC.V == device.NoControl
+	})
 }
 
 func bottleneckOf(o outcome, root result.PauseRoot, id topology.PortID) *bottleneck {

@@ -218,6 +218,13 @@ func TestEachPlantedCauseIsNamed(t *testing.T) {
 	}
 }
 
+func TestLateCNPsAreNotTakenForIgnoredOnes(t *testing.T) {
+	// The flows are over before the first CNP gets back.
+	a := ask(t, write(t, "star.yaml", star), "topology.star.delay=200us", "traffic.0.incast.size=1500KB")
+	same(t, "cause", a.causes(), []string{"slow-feedback possible"})
+	same(t, "causes of a deadlock", new(ask(t, "deadlock")).causes(), []string{"deadlock supported"})
+}
+
 func TestAFitToObservationsIsNeverSupported(t *testing.T) {
 	a := ask(t, write(t, "star.yaml", star), "switch.ecn.enabled=false", "observed=[{saw: totals.pause_frames > 0}]")
 	same(t, "cause", a.causes()[0], "ecn-off possible")

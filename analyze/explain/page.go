@@ -163,6 +163,9 @@ func (v *investigation) restingOn(full bool) string {
 	if full {
 		rest = fmt.Sprint(len(assumed)-len(named), " more")
 	}
+	if sentences == nil {
+		return "Assumed: " + joinWords(append(named, rest), "and") + "."
+	}
 	return "Assumed. " + strings.Join(append(sentences, "All: "+joinWords(append(named, rest), "and")+"."), " ")
 }
 

@@ -73,7 +73,7 @@ func (v *investigation) amongHypotheses() string {
 
 func (v *investigation) ofOneModel() report.Verdict {
 	first := &v.suspects[0].causes[0]
-	verdict := report.Verdict{Tone: report.Bad, Text: "In simulation, " + inShort[first.id] + ". " + first.summary}
+	verdict := report.Verdict{Tone: report.Bad, Text: "In simulation, " + inShort[first.id] + "."}
 	switch {
 	case len(v.observations) > 0:
 		verdict.Tone = report.Warning
