@@ -1,0 +1,142 @@
+// Package collect turns the files that people bring from a real fabric into a Lab. Start at Read.
+//
+// files.go finds the files, readers.go tells what each holds, devices.go sorts them into switches and
+// hosts, and links.go cables those together. Each format has its reader in a package below.
+package collect
+
+import (
+	"slices"
+
+	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// A Lab is all that a set of files says of a fabric. A device's name is unknown when neither its text
+// nor its files' names give one.
+type Lab struct {
+	Switches []*Switch
+	Hosts    []*seen.Host
+	Links    []Link
+	Files    []string         // those that were read
+	Skipped  []source.Problem // the files in folders that nothing reads
+	Notes    []source.Problem // what was read but could not be used
+}
+
+// A Switch is what one switch shows, and its config.
+type Switch struct {
+	seen.Switch
+	Config *nxos.Config // nil without one
+	// ConfigText is what Config was read from, and Shown the texts that hold show commands.
+	ConfigText text.File
+	Shown      []text.File
+}
+
+// A Link is one cable.
+type Link struct {
+	Ends [2]End          `json:"ends"`
+	At   source.Position `json:"source"`
+	// Rate and Delay are zero when unknown.
+	Rate    unit.Rate `json:"rate_gbps,omitzero"`
+	Delay   unit.Time `json:"delay_us,omitzero"`
+	Channel string    `json:"channel,omitempty"`
+}
+
+// An End is a switch's port or a host's NIC. The pointers are nil where no file describes the device.
+type End struct {
+	Device   string `json:"device"` // empty when nothing names it
+	Port     string `json:"port,omitempty"`
+	MAC      string `json:"mac,omitempty"`
+	IsSwitch bool   `json:"is_switch"`
+
+	Switch *Switch    `json:"-"`
+	Host   *seen.Host `json:"-"`
+	NIC    *seen.NIC  `json:"-"`
+}
+
+// ShownPort returns what the switch shows of a port, or nil.
+func (s *Switch) ShownPort(name string) *seen.SwitchPort {
+	for _, port := range s.Ports {
+		if port.Name == name {
+			return port
+		}
+	}
+	if i := slices.IndexFunc(s.Ports, func(p *seen.SwitchPort) bool { return nxos.SamePort(p.Name, name) }); i >= 0 {
+		return s.Ports[i]
+	}
+	return nil
+}
+
+// Profile returns the platform that the switch's model, or else its config's commands, point to. It
+// is nil when neither tells.
+func (s *Switch) Profile() *profile.Platform {
+	name := s.Platform.V
+	if name == "" && s.Config != nil {
+		name, _, _ = s.Config.Platform()
+	}
+	platform, _ := profile.FindPlatform(name)
+	return platform
+}
+
+// Rate returns a port's speed. Where none is shown, it is a guess: the fastest that the config names,
+// or else 100 Gbps.
+func (s *Switch) Rate(port string) (rate unit.Rate, isShown bool) {
+	if shown := s.ShownPort(port); shown != nil && shown.Rate.V > 0 {
+		return shown.Rate.V, true
+	}
+	if s.Config != nil && len(s.Config.Rates()) > 0 {
+		return slices.Max(s.Config.Rates()), false
+	}
+	return 100 * unit.Gbps, false
+}
+
+// Settings returns how a port runs: the platform's factory state, then the typed config, then what
+// the switch shows, whose provenance is source.Observed.
+func (s *Switch) Settings(platform *profile.Platform, port string) device.Port {
+	rate, _ := s.Rate(port)
+	settings := platform.Port(rate)
+	if s.Config != nil {
+		s.Config.ApplyPort(&settings, port, rate)
+	}
+	if shown := s.ShownPort(port); shown != nil {
+		ApplyShown(&settings, shown)
+	}
+	return settings
+}
+
+// ApplyShown puts what a port shows over its settings.
+func ApplyShown(settings *device.Port, shown *seen.SwitchPort) {
+	observe(&settings.Pause.Enabled, shown.PFCActive)
+	observe(&settings.Watchdog.Enabled, shown.Watchdog)
+	for _, c := range shown.Classes {
+		class := &settings.Classes[c.Group]
+		observe(&class.MTU, c.MTU)
+		observe(&class.Strict, c.Strict)
+		observe(&class.Weight, c.Weight)
+		observe(&class.PFC.Enabled, c.NoDrop)
+		// A drop class shows thresholds of zero.
+		if c.XOFF.V == 0 || c.NoDrop.Known && !c.NoDrop.V {
+			continue
+		}
+		observe(&class.PFC.XOFF, c.XOFF)
+		observe(&class.PFC.XON, c.XON)
+		class.PFC.Alpha = setting.Value[unit.Factor]{}
+		if !c.XON.Known && class.PFC.XON.V >= c.XOFF.V {
+			class.PFC.XON = setting.Value[unit.Bytes]{}
+		}
+		if c.Buffer.V >= c.XOFF.V {
+			observe(&class.PFC.Headroom, seen.Shown(device.Headroom{Bytes: c.Buffer.V - c.XOFF.V}, c.Buffer.At))
+		}
+	}
+}
+
+func observe[T comparable](target *setting.Value[T], shown seen.Fact[T]) {
+	if shown.Known {
+		*target = setting.Value[T]{V: shown.V, Origin: source.Origin{Provenance: source.Observed, At: shown.At, InDevice: true}}
+	}
+}
