@@ -32,6 +32,7 @@ type nicSetup struct {
 	settings *device.NIC
 	line     unit.Rate
 	lossless device.PrioritySet
+	dice     dice
 	traffic  *workload
 
 	starts     []target // the connections that it starts, in order of time

@@ -175,6 +175,13 @@ func TestRunWithoutPFCFinishes(t *testing.T) {
 	equal(t, "finished", run.Totals.FlowsFinished, 2)
 }
 
+func TestSendersThatLoseTogetherDoNotRetryTogether(t *testing.T) {
+	run := simulate(t, twoToOne, "switch.pfc.enabled=false", "switch.buffer=1MB", "nic.cc=none",
+		"topology.star.hosts=17", "traffic.0.incast={to: h0, size: 5MB}")
+	equal(t, "finished", run.Totals.FlowsFinished, 16)
+	above(t, "a few timeouts for each flow", 16*4, run.Totals.Timeouts)
+}
+
 func TestSlowReceiverPausesTheSwitch(t *testing.T) {
 	run := simulate(t, pair, "hosts.h1.nic.receive.drain=10Gbps", "nic.cc=none")
 	within(t, "goodput", run.Flows[0].Goodput.V.Gigabits(), 10, 0.002)

@@ -100,9 +100,10 @@ func (f *fault) loses(arrival unit.Time) bool {
 // dice are one entity's random stream.
 type dice struct{ source rand.PCG }
 
-func (d *dice) roll(probability float64) bool {
-	return float64(d.source.Uint64()>>11) < probability*(1<<53)
-}
+// uniform returns a number from 0 up to 1.
+func (d *dice) uniform() float64 { return float64(d.source.Uint64()>>11) / (1 << 53) }
+
+func (d *dice) roll(probability float64) bool { return d.uniform() < probability }
 
 // A tally counts frames and their bytes.
 type tally struct {

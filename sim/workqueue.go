@@ -24,6 +24,7 @@ type workQueue struct {
 	burstEnds []unit.Time // of the bursts that are not yet complete
 
 	post, timeout alarm
+	gracedAt      unit.Time // the value of progressAt for which the spread has been waited
 	retries       int
 	retriedAt     psn // the value of done that they were spent on
 }
@@ -54,7 +55,7 @@ func (w *workQueue) prepare(n *nic, r requester, subject int) {
 func (w *workQueue) open(now unit.Time, id target, defaultDepth int64) {
 	traffic := w.nic.traffic
 	w.id, w.flow, w.stream = id, &traffic.flows[id], traffic.stream(id)
-	w.done, w.retries, w.retriedAt = 0, 0, 0
+	w.done, w.retries, w.retriedAt, w.gracedAt = 0, 0, 0, never
 	w.posted, w.depth, w.burstEnds = allMessages, defaultDepth, nil
 	if w.flow.Depth > 0 {
 		w.depth = int64(w.flow.Depth)
@@ -143,6 +144,11 @@ func (w *workQueue) onTimeout(now unit.Time) {
 	}
 	if due := w.progressAt + transport.Timeout.V; due > now {
 		w.nic.alarms.set(&w.timeout, due)
+		return
+	}
+	if w.gracedAt != w.progressAt {
+		w.gracedAt = w.progressAt
+		w.nic.alarms.set(&w.timeout, now+unit.Time(w.nic.dice.uniform()*float64(transport.TimeoutSpread.V)*float64(transport.Timeout.V)))
 		return
 	}
 	w.nic.timeouts++

@@ -66,6 +66,9 @@ type Transport struct {
 	WindowScales setting.Value[bool]       `key:"window_scales"`
 	Timeout      setting.Value[unit.Time]  `key:"timeout" zero:"none" min:"8us" max:"60s"`
 	Retries      setting.Value[int]        `key:"retries" min:"0" max:"1000"` // timeouts in a row before the QP fails
+	// TimeoutSpread lengthens each timeout by a random part of itself, up to this. Without it, flows
+	// that lose packets together would retry together for ever.
+	TimeoutSpread setting.Value[unit.Factor] `key:"timeout_spread" max:"3"`
 	// NAKRepeat is the least time between two NAKs for the same packet.
 	NAKRepeat setting.Value[unit.Time] `key:"nak_repeat" zero:"never" min:"1us" max:"60s"`
 }
