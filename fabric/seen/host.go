@@ -1,6 +1,8 @@
 package seen
 
 import (
+	"cmp"
+
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -17,23 +19,57 @@ type Host struct {
 // A NIC is one port of an adapter. Tools know it by different names.
 type NIC struct {
 	Netdev     Fact[string] `json:"netdev,omitzero"`
-	RDMADevice Fact[string] `json:"rdma_device,omitzero"`
-	PCIAddress Fact[string] `json:"pci_address,omitzero"`
-	MAC        Fact[string] `json:"mac,omitzero"` // as aa:bb:cc:dd:ee:ff
+	RDMADevice Fact[string] `json:"rdma_device,omitzero"` // mlx5_0, or mlx4_0/2 for a port after the first
+	PCIAddress Fact[string] `json:"pci_address,omitzero"` // as 0000:4b:00.0
+	ToolDevice Fact[string] `json:"tool_device,omitzero"` // the firmware tools' name, such as mt4125_pciconf0
+	MAC        Fact[string] `json:"mac,omitzero"`         // as aa:bb:cc:dd:ee:ff
 	Driver     Fact[string] `json:"driver,omitzero"`
 	Model      Fact[string] `json:"model,omitzero"`
+	Firmware   Fact[string] `json:"firmware,omitzero"`
+	// InfiniBand is true for a native InfiniBand port, which has no PFC, DSCP or DCQCN.
+	InfiniBand Fact[bool] `json:"infiniband,omitzero"`
+	// Guess says which outputs were taken to be of this port although no name joins them.
+	Guess string `json:"guess,omitempty"`
 
+	Up   Fact[bool]       `json:"up,omitzero"`
 	Rate Fact[unit.Rate]  `json:"rate_gbps,omitzero"`
 	MTU  Fact[unit.Bytes] `json:"mtu_bytes,omitzero"` // Ethernet's, not RoCE's
 
 	TrustsDSCP    Fact[bool]                          `json:"trusts_dscp,omitzero"` // otherwise PCP
 	PriorityOf    Fact[[device.DSCPs]device.Priority] `json:"dscp_to_priority,omitzero"`
 	PFCPriorities Fact[device.PrioritySet]            `json:"pfc_priorities,omitzero"`
+	LinkPause     Fact[bool]                          `json:"link_pause,omitzero"` // IEEE 802.3x, in either direction
+	// FirmwareDCBX is true when the firmware negotiates QoS, so that the switch may change it.
+	FirmwareDCBX Fact[bool] `json:"firmware_dcbx,omitzero"`
+	// QueueOf is each priority's transmit queue, and BufferOf the size of the receive buffer that it uses.
+	QueueOf  map[device.Priority]Fact[int]        `json:"priority_to_queue,omitempty"`
+	BufferOf map[device.Priority]Fact[unit.Bytes] `json:"priority_to_buffer_bytes,omitempty"`
+	// CableMetres is the length that the NIC sizes its headroom for, not a measurement.
+	CableMetres Fact[int] `json:"cable_metres,omitzero"`
+
 	// RunsDCQCN is false when congestion control is off, or the firmware may choose another algorithm.
 	RunsDCQCN Fact[bool] `json:"runs_dcqcn,omitzero"`
+	// Reacts and Notifies say whether a priority now obeys and sends CNPs. StartsOn holds the priorities
+	// that do both after a boot. Ask ControlsCongestion.
+	Reacts   map[device.Priority]Fact[bool] `json:"reacts,omitempty"`
+	Notifies map[device.Priority]Fact[bool] `json:"notifies,omitempty"`
+	StartsOn Fact[device.PrioritySet]       `json:"starts_on,omitzero"`
 	// Settings are keys of a scenario's nic block, such as dcqcn.rpg_ai_rate, with values that it takes.
 	Settings map[string]Fact[string] `json:"settings,omitempty"`
-	Counts   Counts                  `json:"counters,omitempty"`
+	// Stored holds the firmware's values. They are in Settings too, unless a running value replaced them.
+	Stored map[string]Fact[string] `json:"stored_settings,omitempty"`
+	Counts Counts                  `json:"counters,omitempty"`
+}
+
+// ControlsCongestion reports whether priority p both obeys and sends CNPs. Running values win over stored ones.
+func (n *NIC) ControlsCongestion(p device.Priority) Fact[bool] {
+	reacts, notifies := n.Reacts[p], n.Notifies[p]
+	stored := Fact[bool]{n.StartsOn.V.Has(p), n.StartsOn.At, n.StartsOn.Known}
+	reacts, notifies = cmp.Or(reacts, stored), cmp.Or(notifies, stored)
+	if reacts.Known && !reacts.V || notifies.V {
+		return reacts
+	}
+	return notifies
 }
 
 // A JobClass is a type of service that an application or the RDMA stack sets.
@@ -41,22 +77,108 @@ type JobClass struct {
 	SetBy  string      `json:"set_by"`           // such as NCCL_IB_TC or cma_roce_tos
 	Device string      `json:"device,omitempty"` // the RDMA device; empty for all
 	ToS    Fact[uint8] `json:"tos"`
+	Scope  Scope       `json:"scope"`
+	// Level is the job's service level, which is its priority on a NIC that trusts PCP.
+	Level Fact[device.Priority] `json:"service_level,omitzero"`
 }
+
+// A Scope says which connections a JobClass applies to.
+type Scope string
+
+// The scopes, strongest first.
+const (
+	Forced         Scope = "forced"  // every connection of the device, whatever the application asks for
+	OneJob         Scope = "job"     // the application's own
+	ManagerDefault Scope = "rdma_cm" // those that RDMA-CM makes and that ask for none; NCCL's are not among them
+)
 
 // DSCP returns the code point, which is the top six bits.
 func (j JobClass) DSCP() device.DSCP { return device.DSCP(j.ToS.V >> 2) }
 
 // The measures that only NICs have.
 const (
-	MarksReceived   Measure = "marks_received"
-	CNPsSent        Measure = "cnps_sent"
-	CNPsHandled     Measure = "cnps_handled"
-	CNPsIgnored     Measure = "cnps_ignored"
-	SlowRestartCNPs Measure = "slow_restart_cnps" // counted among those handled, though no mark caused them
-	OutOfSequence   Measure = "out_of_sequence"
-	SequenceNAKs    Measure = "sequence_naks"
-	Timeouts        Measure = "timeouts"
-	PausedTx        Measure = "pause_tx_us"
-	PausedRx        Measure = "pause_rx_us"
-	PauseStorms     Measure = "pause_storms"
+	MarksReceived    Measure = "marks_received"
+	CNPsSent         Measure = "cnps_sent"
+	CNPsHandled      Measure = "cnps_handled"
+	CNPsIgnored      Measure = "cnps_ignored"
+	SlowRestartCNPs  Measure = "slow_restart_cnps" // counted among those handled, though no mark caused them
+	OutOfSequence    Measure = "out_of_sequence"
+	SequenceNAKs     Measure = "sequence_naks"
+	Timeouts         Measure = "timeouts"
+	PausedTx         Measure = "pause_tx_us"
+	PausedRx         Measure = "pause_rx_us"
+	PauseStorms      Measure = "pause_storms" // times that the NIC gave up pausing
+	PauseWarnings    Measure = "pause_storm_warnings"
+	PauseEnds        Measure = "pause_rx_transitions"
+	ResumeTx         Measure = "resume_tx" // where a NIC counts them apart from pauses
+	ResumeRx         Measure = "resume_rx"
+	HostMarks        Measure = "host_marks"        // made by the NIC itself, because its host is slow
+	NoReceiveBuffer  Measure = "no_receive_buffer" // the application had posted none
+	ReceiverNotReady Measure = "receiver_not_ready"
+	Duplicates       Measure = "duplicates"
+	ReadGaps         Measure = "read_gaps"
+	AdaptiveResends  Measure = "adaptive_resends"
+	RetriesExceeded  Measure = "retries_exceeded"
+	ICRCErrors       Measure = "icrc_errors"
+	RDMATxBytes      Measure = "rdma_tx_bytes"
+	RDMARxBytes      Measure = "rdma_rx_bytes"
 )
+
+// A Trace follows one class of a host's traffic through a NIC.
+type Trace struct {
+	Class JobClass `json:"class"`
+	// Overrides are the classes that were set too, and that this one's traffic does not use.
+	Overrides []JobClass            `json:"overrides,omitempty"`
+	DSCP      device.DSCP           `json:"dscp"`
+	Priority  Fact[device.Priority] `json:"priority,omitzero"`
+	Queue     Fact[int]             `json:"queue,omitzero"`
+	Lossless  Fact[bool]            `json:"lossless,omitzero"`
+	// Unknown says why the priority is not known.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// Trace returns the classes that the host's traffic really uses on n: the forced one if there is one, else
+// each job's own, else RDMA-CM's default. It returns none if nothing shows a class.
+func (h *Host) Trace(n *NIC) []Trace {
+	byScope := map[Scope][]JobClass{}
+	for _, job := range h.Jobs {
+		if job.Device == "" || job.Device == n.RDMADevice.V {
+			scope := cmp.Or(job.Scope, OneJob)
+			byScope[scope] = append(byScope[scope], job)
+		}
+	}
+	var traces []Trace
+	for _, scope := range []Scope{Forced, OneJob, ManagerDefault} {
+		if len(traces) == 0 {
+			for _, job := range byScope[scope] {
+				traces = append(traces, n.trace(job))
+			}
+			continue
+		}
+		for i := range traces {
+			traces[i].Overrides = append(traces[i].Overrides, byScope[scope]...)
+		}
+	}
+	return traces
+}
+
+func (n *NIC) trace(job JobClass) Trace {
+	t := Trace{Class: job, DSCP: job.DSCP()}
+	switch {
+	case !n.TrustsDSCP.Known:
+		t.Unknown = "the NIC's trust mode is not shown: add the output of mlnx_qos"
+	case n.TrustsDSCP.V && !n.PriorityOf.Known:
+		t.Unknown = "the NIC's DSCP map is not shown: add the whole output of mlnx_qos"
+	case n.TrustsDSCP.V:
+		t.Priority = Shown(n.PriorityOf.V[t.DSCP], n.PriorityOf.At)
+	case job.Level.Known:
+		t.Priority = job.Level
+	default:
+		t.Unknown = "the NIC trusts PCP, so the job's service level or VLAN sets the priority, not its DSCP"
+	}
+	if t.Priority.Known {
+		t.Queue = n.QueueOf[t.Priority.V]
+		t.Lossless = Fact[bool]{n.PFCPriorities.V.Has(t.Priority.V), n.PFCPriorities.At, n.PFCPriorities.Known}
+	}
+	return t
+}
