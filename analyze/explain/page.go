@@ -6,14 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // screen lays out the answer. Unless full, it is cut down to about a screen.
 func (v *investigation) screen(full bool) *report.Page {
+	span := ""
+	if v.base.Duration > 0 {
+		span = " for " + v.base.Duration.Short()
+	}
 	return &report.Page{
-		Title:   fmt.Sprintf("%s (simulated, seed %d)", v.base.Name, v.base.Seed),
+		Title:   fmt.Sprintf("%s (simulated%s, seed %d)", v.base.Name, span, v.base.Seed),
 		Verdict: v.verdict(),
 		Sections: slices.Concat(
 			v.hypothesisSection(full), v.causeSection(full), v.testSection(full), findingSections(v.findings, v.configs, full, full),
@@ -41,21 +46,19 @@ func (v *investigation) hypothesisSection(full bool) []report.Section {
 		table.Rows = append(table.Rows, v.row(cmp.Or(h.label, "-")+" "+h.name, h.best, len(workloads) > 1))
 		variants += len(h.variants)
 	}
-	heading := fmt.Sprintf("Each hypothesis at its best, of %d variants", variants)
+	heading := fmt.Sprintf("Hypotheses, best of %d variants", variants)
 	if len(v.hypotheses) == 1 {
 		heading, table.Header[0], table.Rows[0][0].Text = "The simulation beside what was observed", "", v.hypotheses[0].name
 	}
 	if len(v.base.Workloads) > 1 {
-		heading += fmt.Sprintf(" under %d workloads", len(v.base.Workloads))
+		tried := slices.Clone(v.base.Workloads)
 		if len(workloads) == 1 {
-			heading += " (best: " + workloads[0] + ")"
+			tried[slices.Index(tried, workloads[0])] += " (best)"
 		}
-	}
-	if v.base.Duration > 0 {
-		heading += ", over " + v.base.Duration.Short()
+		heading += " under " + joinWords(tried, "and")
 	}
 	s := section(heading, table)
-	for _, text := range []string{joinSentences(v.leftUnexplained(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
+	for _, text := range []string{joinSentences(v.leftUnexplained(), v.pausesTake(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
 		if text != "" {
 			s.Blocks = append(s.Blocks, report.Paragraph(text))
 		}
@@ -67,6 +70,24 @@ func joinSentences(sentences ...string) string {
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
+// pausesTake sets a table's count beside the simulated rate of pauses, which its pattern alone does not.
+func (v *investigation) pausesTake() string {
+	var shown int64
+	for _, row := range v.rowsOf("") {
+		shown += row.PauseTx.V
+	}
+	if shown <= 0 || len(v.suspects) == 0 || v.suspects[0].best.run.Totals.PauseFrames == 0 {
+		return ""
+	}
+	t := &v.suspects[0].best.run.Totals
+	span := float64(t.End) * float64(shown) / float64(t.PauseFrames)
+	if span >= float64(unit.Second) {
+		return ""
+	}
+	return fmt.Sprintf("At the simulated rate the table's %s take %s, so the real overload was brief.",
+		output.Plural(shown, "pause"), unit.Time(span).Short())
+}
+
 // weakEvidence warns that few marks can be normal, when the control shows it.
 func (v *investigation) weakEvidence() string {
 	control := v.hypotheses[len(v.hypotheses)-1]
@@ -74,7 +95,7 @@ func (v *investigation) weakEvidence() string {
 	if !control.isControl || len(v.observations) == 0 || t.PauseFrames > 0 || t.ECNMarked == 0 || 100*t.ECNMarked > t.DataPackets {
 		return ""
 	}
-	return fmt.Sprintf("Even the control, which never pauses, marks only %s of packets.",
+	return fmt.Sprintf("Even the healthy control marks only %s of packets.",
 		(unit.Fraction(t.ECNMarked) / unit.Fraction(t.DataPackets)).Short())
 }
 
