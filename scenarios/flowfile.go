@@ -1,10 +1,6 @@
 package scenarios
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
-	"regexp"
 	"strings"
 
 	"github.com/rocelab/rocelab/collect/text"
@@ -40,7 +36,6 @@ var (
 		"size": sizeColumn, "bytes": sizeColumn, "start": startColumn, "start_time": startColumn,
 		"dscp": dscpColumn, "udp_port": udpPortColumn, "udpport": udpPortColumn, "window": windowColumn,
 	}
-	headerBreaks = regexp.MustCompile(`[\s\x{a0}_()\[\]/-]+`)
 )
 
 // A column is where a value stands in each row, and the unit of a bare number there.
@@ -52,9 +47,7 @@ type column struct {
 // A flowFile is a table of flows, read up to its header.
 type flowFile struct {
 	*entry
-	name    string
-	rows    *csv.Reader
-	width   int
+	rows    *text.Table
 	columns map[int]column
 	styles  map[traffic.Style]*traffic.Style // so that rows which are alike share one
 }
@@ -71,11 +64,11 @@ func (s *csvSpec) flows(e *entry) []traffic.Flow {
 	}
 	flows, before := make([]traffic.Flow, 0, lines), e.count
 	for !e.exhausted() {
-		row, err := table.rows.Read()
-		if fault, isFaulty := errors.AsType[*csv.ParseError](err); isFaulty {
-			e.fail(source.Position{File: file.Name, Line: fault.StartLine}, "%v: check the quotes in this row", fault.Err)
+		row, fault := table.rows.Next()
+		if fault != nil {
+			e.fail(fault.At, "%s", fault.Message)
 		}
-		if err != nil {
+		if row == nil {
 			break
 		}
 		if flow, ok := table.flow(row); ok {
@@ -88,22 +81,10 @@ func (s *csvSpec) flows(e *entry) []traffic.Flow {
 	return flows
 }
 
-// openFlowFile finds the header, and with it the separator.
 func (e *entry) openFlowFile(file text.File) *flowFile {
-	const mostTitleRows = 100
-	for _, separator := range ",;\t|" {
-		rows := csv.NewReader(strings.NewReader(file.Text))
-		rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
-		for range mostTitleRows {
-			row, err := rows.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if isHeader(row) {
-				table := &flowFile{e, file.Name, rows, len(row), map[int]column{}, map[traffic.Style]*traffic.Style{}}
-				return table.readHeader(row)
-			}
-		}
+	if rows, ok := text.OpenTable(file, isHeader); ok {
+		table := &flowFile{e, rows, map[int]column{}, map[traffic.Style]*traffic.Style{}}
+		return table.readHeader(rows.Header)
 	}
 	e.fail(source.Position{File: file.Name, Line: 1}, "no header names the columns: start the table with from,to,size,start")
 	return nil
@@ -121,7 +102,7 @@ func isHeader(row []string) bool {
 
 // readHeading reads a column's name and, as in "size (KB)" or start_us, its unit.
 func readHeading(cell string) (which int, bareUnit string, ok bool) {
-	name := strings.Trim(headerBreaks.ReplaceAllString(cell, "_"), "_#")
+	name := text.Heading(cell)
 	if which, ok = columnAliases[strings.ToLower(name)]; ok {
 		if strings.EqualFold(name, "bytes") {
 			bareUnit = "B"
@@ -133,11 +114,6 @@ func readHeading(cell string) (which int, bareUnit string, ok bool) {
 	return which, name[cut+1:], ok && (which == sizeColumn || which == startColumn || which == windowColumn)
 }
 
-func (t *flowFile) at(index int) source.Position {
-	line, column := t.rows.FieldPos(index)
-	return source.Position{File: t.name, Line: line, Column: column}
-}
-
 // readHeader returns t, or nil when the header is faulty.
 func (t *flowFile) readHeader(row []string) *flowFile {
 	before := t.count
@@ -146,17 +122,17 @@ func (t *flowFile) readHeader(row []string) *flowFile {
 		_, isTaken := t.columns[which]
 		switch fix := source.Suggest(cell, columnNames); {
 		case isKnown && isTaken:
-			t.fail(t.at(index), "a second column gives %s: keep one of the two", columnNames[which])
+			t.fail(t.rows.At(index), "a second column gives %s: keep one of the two", columnNames[which])
 		case isKnown:
 			t.columns[which] = column{index, bareUnit}
 		case len(cell) > len("to") && strings.HasSuffix(fix, "?"):
-			t.fail(t.at(index), "unknown column %.60q: %s", cell, fix)
+			t.fail(t.rows.At(index), "unknown column %.60q: %s", cell, fix)
 		case strings.TrimSpace(cell) != "":
-			t.note(t.at(index), "column %.60q is not used: the columns are %s", cell, strings.Join(columnNames, ", "))
+			t.note(t.rows.At(index), "column %.60q is not used: the columns are %s", cell, strings.Join(columnNames, ", "))
 		}
 	}
 	if _, hasSize := t.columns[sizeColumn]; !hasSize && t.count == before {
-		t.fail(t.at(0), "the header has no size column: add one")
+		t.fail(t.rows.At(0), "the header has no size column: add one")
 	}
 	if t.count > before {
 		return nil
@@ -167,26 +143,17 @@ func (t *flowFile) readHeader(row []string) *flowFile {
 func (t *flowFile) cell(row []string, which int) document.Text {
 	c, exists := t.columns[which]
 	if !exists || c.index >= len(row) {
-		return document.Text{At: t.at(0)}
+		return document.Text{At: t.rows.At(0)}
 	}
-	value := strings.TrimSpace(row[c.index])
 	if which == fromColumn || which == toColumn {
-		return document.Text{V: value, At: t.at(c.index)}
+		return document.Text{V: strings.TrimSpace(row[c.index]), At: t.rows.At(c.index)}
 	}
-	if strings.TrimRight(value, "0123456789.") != value {
-		value += c.unit
+	value, fault := t.rows.Quantity(row, c.index, c.unit)
+	if fault != nil {
+		t.fail(fault.At, "%s", fault.Message)
 	}
-	// Semicolons come with decimal commas, and so with points for thousands.
-	if (t.rows.Comma == ';' || strings.Contains(value, ",")) && thousands.MatchString(value) {
-		t.fail(t.at(c.index), "%.40q could have a decimal mark or a thousands separator: write no separator, and more or fewer than three decimals", value)
-		return document.Text{At: t.at(c.index)}
-	}
-	value = strings.Replace(value, ",", ".", 1)
-	return document.Text{V: value, At: t.at(c.index)}
+	return document.Text{V: value, At: t.rows.At(c.index)}
 }
-
-// A mark before exactly three digits may stand for thousands or for decimals.
-var thousands = regexp.MustCompile(`^[1-9]\d{0,2}[,.]\d{3}(\D|$)`)
 
 // number reads an optional cell, which must lie from 0 to most.
 func number[T ~int8 | ~uint16 | ~int64](t *flowFile, row []string, which int, most T) (value setting.Value[T]) {
@@ -204,18 +171,14 @@ func number[T ~int8 | ~uint16 | ~int64](t *flowFile, row []string, which int, mo
 }
 
 func (t *flowFile) flow(row []string) (traffic.Flow, bool) {
-	isBlank := func(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
-	if first := strings.TrimSpace(row[0]); strings.HasPrefix(first, "#") || first == "" && isBlank(row) {
-		return traffic.Flow{}, false
-	}
-	if len(row) > t.width && !isBlank(row[t.width:]) {
-		t.fail(t.at(t.width), "this row has more cells than the header: write numbers without commas")
+	if t.rows.Overflows(row) {
+		t.fail(t.rows.At(len(t.rows.Header)), "this row has more cells than the header: write numbers without commas")
 		return traffic.Flow{}, false
 	}
 	before := t.count
 	sender, receiver := t.cell(row, fromColumn), t.cell(row, toColumn)
 	if sender.V == "" || receiver.V == "" {
-		t.fail(t.at(0), "this row lacks its from or its to: fill them in, or remove the row")
+		t.fail(t.rows.At(0), "this row lacks its from or its to: fill them in, or remove the row")
 		return traffic.Flow{}, false
 	}
 	from, hasFrom := t.nic(sender)

@@ -70,7 +70,7 @@ func readCDF(file text.File) (cdf traffic.CDF, err error) {
 		if parts == nil {
 			return nil, source.Problemf(at, "%.60q is not a point of a CDF: write a size and the share of flows up to it, such as 10000 15", line)
 		}
-		if strings.Contains(line, ";") && thousands.MatchString(line) {
+		if strings.Contains(line, ";") && text.Thousands.MatchString(line) {
 			return nil, source.Problemf(at, "%s could have a decimal point or a thousands separator: write the size in plain digits", parts[1])
 		}
 		point, err := readPoint(parts, bareUnit)

@@ -1,4 +1,4 @@
-// Package text turns a user's file into UTF-8 with \n line ends. Start at Read.
+// Package text turns a user's file into UTF-8 with \n line ends. Start at Read; table.go reads CSV.
 package text
 
 import (
@@ -28,29 +28,49 @@ type File struct {
 func Read(path string) (File, error) { return read(path, SizeLimit) }
 
 func read(path string, limit unit.Bytes) (File, error) {
+	file, size, err := Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	return readFrom(path, file, size, limit)
+}
+
+// Open opens a file, a pipe or a device. Only a file has a size.
+func Open(path string) (file *os.File, size unit.Bytes, err error) {
 	at := source.Position{File: path}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, 0, unreadable(at, err)
+	}
+	if info.IsDir() {
+		return nil, 0, source.Problemf(at, "is a folder: name a file in it")
+	}
+	if file, err = os.Open(path); err != nil {
+		return nil, 0, unreadable(at, err)
+	}
+	return file, unit.Bytes(info.Size()), nil
+}
+
+// ReadFrom is Read for what Open returned.
+func ReadFrom(name string, r io.Reader, size unit.Bytes) (File, error) {
+	return readFrom(name, r, size, SizeLimit)
+}
+
+func readFrom(name string, r io.Reader, size, limit unit.Bytes) (File, error) {
+	at := source.Position{File: name}
 	tooLarge := source.Problemf(at, "larger than the limit of %s: keep only the part that is needed", limit.Short())
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return File{}, unreadable(at, err)
-	case info.IsDir():
-		return File{}, source.Problemf(at, "is a folder: name a file in it")
-	case info.Size() > int64(limit):
+	if size > limit {
 		return File{}, tooLarge
 	}
-	file, err := os.Open(path)
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
-		return File{}, unreadable(at, err)
-	}
-	// A pipe or a device has no size to ask for.
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if err = errors.Join(err, file.Close()); err != nil {
 		return File{}, unreadable(at, err)
 	}
 	if len(data) > int(limit) {
 		return File{}, tooLarge
 	}
-	return Decode(path, data)
+	return Decode(name, data)
 }
 
 func unreadable(at source.Position, err error) error {
