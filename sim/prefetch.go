@@ -48,53 +48,50 @@ func touchRing(r *ring[frame], from, n int) (sum word) {
 	return sum
 }
 
+// prefetch reads, stage by stage: the ports; their wires and queues; the lanes and routes of the frames
+// on those wires, and the queued frames; then the accounts, and the lanes of the queued frames.
 func (s *switchNode) prefetch(stage int) (sum word) {
-	switch stage {
-	case 0:
-		for i := 0; i < len(s.agenda); i += 8 {
+	if stage == 0 {
+		for i := 0; i < len(s.agenda); i += cacheLine / 8 {
 			sum += word(s.agenda[i])
 		}
-		for i := range s.ports {
-			p := &s.ports[i]
-			sum += word(p.out.head) + word(p.clock.tick) + word(p.waiting) + word(p.backlog.peak) + word(s.inbound[i].head)
-		}
-	case 1:
-		for i := range s.ports {
-			p := &s.ports[i]
-			sum += s.inbound[i].touchToRead() + p.out.touchToWrite()
-			if q := p.recent; q != nil {
-				sum += word(q.frames.head) + word(q.limit)
+	}
+	for i := range s.ports {
+		p, in := &s.ports[i], s.inbound[i]
+		switch stage {
+		case 0:
+			sum += word(p.out.head) + word(p.clock.tick) + word(p.waiting) + word(p.backlog.peak) + word(in.head)
+		case 1:
+			if sum += in.touchToRead() + p.out.touchToWrite(); p.recent != nil {
+				sum += word(p.recent.frames.head) + word(p.recent.limit)
 			}
-		}
-	case 2:
-		for i := range s.ports {
-			frames := s.inbound[i].pending()
+		case 2:
+			frames := in.pending()
 			for j := range frames[:min(len(frames), mostAhead)] {
-				sum += s.lanes[frames[j].target].sent.frames + word(s.routes[frames[j].hop])
+				sum += s.touchWayOn(&frames[j])
 			}
-			if p := &s.ports[i]; p.recent != nil {
+			if p.recent != nil {
 				q, n := &p.recent.frames, min(int(p.out.lastFreed)+2, mostAhead)
 				sum += touchRing(q, 0, min(q.len(), n)) + touchRing(q, q.len(), min(q.len()+4, n))
 			}
-		}
-	default:
-		for i := range s.ports {
-			if frames := s.inbound[i].pending(); len(frames) > 0 {
+		default:
+			if frames := in.pending(); len(frames) > 0 {
 				a := s.lanes[frames[0].target].account
 				sum += word(a.total.level) + word(a.reserve)
 			}
-			if p := &s.ports[i]; p.recent != nil {
-				q := &p.recent.frames
-				for j := range min(q.len(), 8) {
-					f := q.at(j)
-					sum += s.lanes[f.target].sent.frames + word(s.routes[f.hop])
-				}
+			for j := 0; p.recent != nil && j < min(p.recent.frames.len(), 8); j++ {
+				sum += s.touchWayOn(p.recent.frames.at(j))
 			}
 		}
 	}
 	return sum
 }
 
+func (s *switchNode) touchWayOn(f *frame) word {
+	return s.lanes[f.target].sent.frames + word(s.routes[f.hop])
+}
+
+// prefetch reads the NIC; its wires and first senders; then the connections of some arriving frames.
 func (n *nic) prefetch(stage int) (sum word) {
 	switch stage {
 	case 0:
@@ -113,17 +110,21 @@ func (n *nic) prefetch(stage int) (sum word) {
 		}
 	case 2:
 		if frames := n.in.pending(); len(frames) > 0 {
-			sum += word(n.connections[frames[0].target].expected) + word(n.connections[frames[len(frames)/2].target].expected) +
-				word(n.connections[frames[len(frames)-1].target].expected)
+			for _, i := range [...]int{0, len(frames) / 2, len(frames) - 1} {
+				sum += n.connections[frames[i].target].touch()
+			}
 		}
 	}
 	return sum
 }
 
+// touch reads only routes, which change at barriers: the connection's other end may be running now.
+func (c *connection) touch() word { return word(c.dataRoute) + word(c.cnpRoute) }
+
 // prefetchNextStart reads ahead in the flows, of which a NIC's own lie far apart.
 func (n *nic) prefetchNextStart() {
 	if len(n.starts) > 3 {
-		n.worker.touched += word(n.traffic.flows[n.starts[3]].Start) + word(n.connections[n.starts[3]].expected) +
+		n.worker.touched += word(n.traffic.flows[n.starts[3]].Start) + n.connections[n.starts[3]].touch() +
 			word(n.routes[n.connections[n.starts[2]].dataRoute])
 	}
 }

@@ -46,16 +46,16 @@ func (v *investigation) hypothesisSection(full bool) []report.Section {
 		table.Rows = append(table.Rows, v.row(cmp.Or(h.label, "-")+" "+h.name, h.best, len(workloads) > 1))
 		variants += len(h.variants)
 	}
-	heading := fmt.Sprintf("Hypotheses, best of %d variants", variants)
+	heading := fmt.Sprintf("Each at its best, of %d variants", variants)
 	if len(v.hypotheses) == 1 {
 		heading, table.Header[0], table.Rows[0][0].Text = "The simulation beside what was observed", "", v.hypotheses[0].name
 	}
 	if len(v.base.Workloads) > 1 {
 		tried := slices.Clone(v.base.Workloads)
 		if len(workloads) == 1 {
-			tried[slices.Index(tried, workloads[0])] += " (best)"
+			tried[slices.Index(tried, workloads[0])] += " (shown)"
 		}
-		heading += " under " + joinWords(tried, "and")
+		heading += ". Workloads: " + strings.Join(tried, ", ")
 	}
 	s := section(heading, table)
 	for _, text := range []string{joinSentences(v.leftUnexplained(), v.pausesTake(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
