@@ -53,9 +53,14 @@ func (s configSet) of(blocks []*switchBlock) (configs []*nxos.Config) {
 		configs[last] = s.withLines(configs[last])
 	}
 	for _, config := range configs {
+		noted := map[string]bool{} // a feature may take hundreds of lines
 		for _, line := range config.Lines {
-			if line.Status == nxos.NotUnderstood {
+			switch {
+			case line.Status == nxos.NotUnderstood:
 				s.note(line.At, "%q is not understood, so the simulation leaves it out: %s", line.Text, line.Reason)
+			case line.Status == nxos.NotModelled && !noted[line.Reason]:
+				noted[line.Reason] = true
+				s.note(line.At, "%s", line.Reason)
 			}
 		}
 	}

@@ -82,6 +82,9 @@ func accountFor(config *nxos.Config, name string, full bool) []report.Block {
 		}
 		counts = append(counts, count)
 	}
+	if lines := byStatus[nxos.NotModelled]; len(lines) > 0 {
+		counts = append(counts, fmt.Sprintf("%d of vPC or VXLAN %s (%s)", len(lines), nxos.NotModelled, lineNumbers(lines)))
+	}
 	summary := report.Paragraph(output.Plural(len(config.Lines), "QoS line") + name + ": " + strings.Join(counts, ", ") + ".")
 	if full {
 		return []report.Block{summary, table}

@@ -16,8 +16,8 @@ import (
 func (c *Config) ApplyPort(port *device.Port, name string, rate unit.Rate) {
 	s := c.stanzaOf(name)
 	applyClassification(port, c.policyAt(&s, classifying))
-	applyNetwork(port, c.policyAt(&s, network))
-	applyScheduling(port, c.policyAt(&s, queuingOut))
+	c.applyNetwork(port, c.policyAt(&s, network), rate)
+	c.applyScheduling(port, c.policyAt(&s, queuingOut), rate)
 	for g, class := range c.policyAt(&s, queuingIn).eachGroup {
 		applyPauseSizes(&port.Classes[g].PFC, class.pause)
 	}
@@ -28,16 +28,13 @@ func (c *Config) ApplyPort(port *device.Port, name string, rate unit.Rate) {
 	if s.pfcMode.given() && s.pfcMode.v != "auto" {
 		port.Pause.Enabled = from(s.pfcMode.line, s.pfcMode.v == "on")
 	}
+	if c.pfcOff.given() {
+		port.Pause.Enabled = from(c.pfcOff.line, false)
+	}
 }
 
 // NamesPort reports whether ApplyPort may give this port other settings than it gives the name "".
-func (c *Config) NamesPort(name string) bool {
-	s := c.stanzaOf(name)
-	s.routed, s.channel = c.system.routed, c.system.channel
-	return s != c.system
-}
-
-func from[T comparable](line *Line, v T) setting.Value[T] { return setting.FromConfig(v, line.At) }
+func (c *Config) NamesPort(name string) bool { return c.stanzaOf(name).portQoS != c.system.portQoS }
 
 // applyClassification lets the first class that matches a value claim it.
 func applyClassification(port *device.Port, p *policy) {
@@ -65,7 +62,7 @@ func applyClassification(port *device.Port, p *policy) {
 	for g, set := range arriving {
 		if g != 0 && set != 0 {
 			cos := chooseCoS(set, device.Group(g))
-			port.Classes[g].CoS = setting.FromConfig(cos, port.ByCoS[cos].Origin.At)
+			port.Classes[g].CoS = setting.Value[device.Priority]{V: cos, Origin: port.ByCoS[cos].Origin}
 		}
 	}
 	if rest := p.byName[defaultClass]; rest != nil && rest.group.v != 0 {
@@ -85,13 +82,15 @@ func chooseCoS(set device.PrioritySet, g device.Group) device.Priority {
 	return device.Priority(bits.TrailingZeros8(uint8(set)))
 }
 
-func applyNetwork(port *device.Port, p *policy) {
+func (m *model) applyNetwork(port *device.Port, p *policy, rate unit.Rate) {
 	for g, c := range p.eachGroup {
 		class := &port.Classes[g]
 		c.setCoS.copyTo(&class.CoS)
-		c.mtu.copyTo(&class.MTU)
-		c.queueLimit.copyTo(&class.PFC.Reserve)
-		applyRamp(&class.ECN, c.ramp)
+		if m.dialect != Nexus9000 {
+			c.mtu.copyTo(&class.MTU)
+		}
+		c.reserve.copyTo(&class.PFC.Reserve)
+		applyRamp(class, c.ramp, rate)
 		if c.pause.given() {
 			class.PFC.Enabled = from(c.pause.line, true)
 			applyPauseSizes(&class.PFC, c.pause)
@@ -111,32 +110,59 @@ func applyPauseSizes(pfc *device.PFC, p stated[pause]) {
 	pfc.Alpha = setting.Value[unit.Factor]{}
 }
 
-func applyScheduling(port *device.Port, p *policy) {
-	if p == nil {
+func (m *model) applyScheduling(port *device.Port, p *policy, rate unit.Rate) {
+	// A default never displaces the policy of a config that was applied before this one.
+	if p == nil || !from(p.header, 0).Origin.InDevice && port.Classes[1].Weight.Origin.InDevice {
 		return
 	}
 	for g := range port.Classes {
-		port.Classes[g].Weight = from(p.header, 0)
+		port.Classes[g].Weight, port.Classes[g].Strict = from(p.header, 0), setting.Value[int]{}
 	}
 	for g, c := range p.eachGroup {
 		class := &port.Classes[g]
 		class.Weight = from(cmp.Or(c.bandwidth.line, c.header), c.bandwidth.v.percent)
 		c.strict.copyTo(&class.Strict)
-		c.queueLimit.copyTo(&class.QueueLimit)
-		applyRamp(&class.ECN, c.ramp)
-		if c.queueAlpha.given() {
-			class.QueueAlpha = setting.Assumed(c.queueAlpha.v, "recalled Cloud Scale meaning of "+c.queueAlpha.line.Text)
+		if limit := c.queueLimit; limit.given() {
+			class.QueueLimit = depthFrom(limit.line, limit.v, limit.v.bytesAt(rate))
 		}
+		applyRamp(class, c.ramp, rate)
+		if alphas := m.dialect.alphas(c.name); c.queueAlpha.given() && alphas != nil {
+			class.QueueAlpha = assumedFrom(c.queueAlpha.line, alphas[c.queueAlpha.v], "recalled meaning of "+c.queueAlpha.line.Text)
+		}
+	}
+	if left := p.leftForDefault(); left > 0 {
+		port.Classes[0].Weight = assumedFrom(p.header, left, "the default class keeps the bandwidth that no other class takes")
 	}
 }
 
-func applyRamp(ecn *device.ECN, r stated[ramp]) {
+// leftForDefault returns the share of a default class that the policy gives neither share nor priority.
+func (p *policy) leftForDefault() int {
+	if c := p.classOf(0); c != nil && (c.bandwidth.given() || c.strict.given()) {
+		return 0
+	}
+	left := 100
+	for _, c := range p.classes {
+		left -= c.bandwidth.v.percent
+	}
+	return max(left, 0)
+}
+
+func applyRamp(class *device.Class, r stated[ramp], rate unit.Rate) {
 	if !r.given() {
 		return
 	}
-	ecn.Enabled = from(r.line, true)
-	r.v.kmin.copyTo(&ecn.Kmin)
-	r.v.kmax.copyTo(&ecn.Kmax)
+	ecn, kmin, kmax := &class.ECN, r.v.kmin.bytesAt(rate), r.v.kmax.bytesAt(rate)
+	ecn.Enabled = from(r.line, !r.v.drops)
+	if r.v.drops {
+		if class.QueueLimit.V == 0 || kmax < class.QueueLimit.V {
+			class.QueueLimit = depthFrom(r.line, r.v.kmax, kmax)
+		}
+		return
+	}
+	if kmax > 0 {
+		ecn.Kmin = depthFrom(r.line, r.v.kmin, device.Threshold{Size: kmin})
+		ecn.Kmax = depthFrom(r.line, r.v.kmax, device.Threshold{Size: kmax})
+	}
 	r.v.pmax.copyTo(&ecn.Pmax)
 	r.v.weight.copyTo(&ecn.Weight)
 }
@@ -174,12 +200,18 @@ func (m *model) voqLimit() int {
 	return cmp.Or(m.voqCells.v, profile.Nexus5600DefaultVOQCells)
 }
 
-// applyPortMTU lets an interface's mtu lower a class's. It also stands in for a class's missing
-// mtu, except on a Nexus 5600, where network-qos is assumed to bind every port.
+// applyPortMTU sets the limit of a Nexus 9000, which is the interface's. On a 5000 or 3000 network-qos
+// binds every port, and a routed interface can only lower that. With no dialect, either line counts.
 func (m *model) applyPortMTU(port *device.Port, mtu stated[unit.Bytes]) {
+	perClass := m.dialect == Nexus5000 || m.dialect == Nexus3000
 	for g := range port.Classes {
 		class := &port.Classes[g].MTU
-		if mtu.v < class.V || !class.Origin.InDevice && m.signs[family5600] == nil {
+		if perClass && !class.Origin.InDevice {
+			*class = setting.Assumed(defaultMTU, "recalled default of a network-qos class")
+		}
+		switch {
+		case !mtu.given(), mtu.line.builtIn != nil && class.Origin.InDevice:
+		case m.dialect == Nexus9000, mtu.v < class.V, !class.Origin.InDevice && !perClass:
 			mtu.copyTo(class)
 		}
 	}
@@ -191,14 +223,17 @@ const (
 	watchdogRestoreIntervals = 10
 )
 
-// apply turns the watchdog on where both the global line and the port's do.
-func (w *watchdog) apply(target *device.Watchdog, onPort stated[bool]) {
-	if onPort.given() {
-		target.Enabled = from(onPort.line, onPort.v && w.enabled.v)
+// apply turns the watchdog on where the global line does, and either the port's or `forced on`.
+func (w *watchdog) apply(target *device.Watchdog, onPort stated[portWatchdog]) {
+	if line := cmp.Or(onPort.line, w.forced.line); line != nil {
+		target.Enabled = from(line, w.enabled.v && (onPort.v.on || w.forced.v) && !onPort.v.onlyLogs)
 	}
-	interval := cmp.Or(w.interval.v, watchdogInterval)
-	if line := cmp.Or(w.interval.line, w.shutdown.line); line != nil {
-		target.Detect = from(line, interval*unit.Time(cmp.Or(w.shutdown.v, 1)))
+	interval, shutdown := cmp.Or(w.interval.v, watchdogInterval), w.shutdown
+	if onPort.v.shutdown > 0 {
+		shutdown = stated[int]{onPort.v.shutdown, onPort.line}
+	}
+	if line := cmp.Or(shutdown.line, w.interval.line); line != nil {
+		target.Detect = from(line, interval*unit.Time(cmp.Or(shutdown.v, 1)))
 	}
 	if line := cmp.Or(w.restore.line, w.interval.line); line != nil {
 		target.Restore = from(line, interval*unit.Time(cmp.Or(w.restore.v, watchdogRestoreIntervals)))

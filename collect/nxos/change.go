@@ -54,8 +54,7 @@ func (c *Config) ChangeMarking(group device.Group, portRate unit.Rate, kmin, kma
 	old := c.ramps[group]
 	ramps := old.or(stated[perSpeed[bareRamp]]{v: perSpeed[bareRamp]{wanted, wanted}}).v
 	ramps[speed] = wanted
-	line := fmt.Sprintf("hardware random-detect min-thresh%s max-thresh%s ecn qos-group %d",
-		spellSpeeds(func(i int) int64 { return ramps[i].kmin }), spellSpeeds(func(i int) int64 { return ramps[i].kmax }), group)
+	line := spellHardwareRamp(group, ramps)
 	return finding.Change{
 		Purpose:    fmt.Sprintf("Mark qos-group %d between %d and %d on %s ports", group, kmin, kmax, SpeedName(portRate)),
 		Lines:      []string{line},
@@ -92,7 +91,7 @@ func (c *Config) ChangeVOQLimit(cells int) (finding.Change, bool) {
 
 // undo returns the line that takes back a new one: the old one, or the new one's `no` form.
 func undo(old *Line, line string) string {
-	if old == nil {
+	if old == nil || old.builtIn != nil {
 		return "no " + line
 	}
 	return old.Text

@@ -63,7 +63,7 @@ func among(policies ...*policy) func(*policy) bool {
 func (c *Config) ChangePause(group device.Group, buffer, xoff, xon unit.Bytes) (finding.Change, bool) {
 	system := c.policyAt(&c.system, network)
 	noDrop := system.classOf(group)
-	if noDrop == nil || !noDrop.pause.given() || xon < 0 || xon >= xoff || xoff >= buffer || buffer > largestSize {
+	if noDrop == nil || system.readOnly() || !noDrop.pause.given() || xon < 0 || xon >= xoff || xoff >= buffer || buffer > largestSize {
 		return finding.Change{}, false
 	}
 	change := finding.Change{
@@ -71,7 +71,7 @@ func (c *Config) ChangePause(group device.Group, buffer, xoff, xon unit.Bytes) (
 		Interrupts: undocumented,
 		Verify:     verifyQueuing + "the new thresholds; " + verifyPauses,
 	}
-	sizes := fmt.Sprintf("buffer-size %d pause-threshold %d resume-threshold %d", buffer, xoff, xon)
+	sizes := spellPauseSizes(buffer, xoff, xon)
 	var edited []*policy
 	edit := func(p *policy, line string) {
 		class := p.classOf(group)
@@ -109,11 +109,9 @@ func (c *Config) inputPoliciesPausing(group device.Group) []*policy {
 	return inputs
 }
 
-// ChangeMTU sets the mtu of a group's network-qos class.
+// ChangeMTU lets a group carry larger packets: in its network-qos class, or on a Nexus 9000's ports.
 func (c *Config) ChangeMTU(group device.Group, mtu unit.Bytes) (finding.Change, bool) {
-	p := c.policyAt(&c.system, network)
-	class := p.classOf(group)
-	if class == nil || mtu < smallestMTU || mtu > largestMTU || mtu == class.mtu.v {
+	if mtu < smallestMTU || mtu > largestMTU {
 		return finding.Change{}, false
 	}
 	change := finding.Change{
@@ -122,65 +120,37 @@ func (c *Config) ChangeMTU(group device.Group, mtu unit.Bytes) (finding.Change, 
 		Interrupts: undocumented,
 		Verify:     verifyQueuing + "the new MTU",
 	}
-	editPolicy(&change, p, action{class.name, fmt.Sprintf("mtu %d", mtu), class.mtu.line})
-	return change, true
-}
-
-// smallShare keeps a class alive at little cost to the others, which get it back when it is idle.
-const smallShare = 5
-
-// ChangeStarved gives a small share to a group that has none in a port's output queuing policy.
-func (c *Config) ChangeStarved(port string, group device.Group) (finding.Change, bool) {
-	s := c.stanzaOf(port)
-	p := c.policyAt(&s, queuingOut)
-	actions := p.shareFor(group)
-	if actions == nil {
+	p, line := c.policyAt(&c.system, network), fmt.Sprintf("mtu %d", mtu)
+	if c.dialect == Nexus9000 && !c.raisePortMTUs(&change, group, mtu, line) {
 		return finding.Change{}, false
 	}
-	change := finding.Change{
-		Purpose:    fmt.Sprintf("Give qos-group %d a %d%% share of a busy port", group, smallShare),
-		Ports:      c.portsUsing(among(p)),
-		Interrupts: undocumented,
-		Verify:     verifyQueuing + "the new shares",
+	if class := p.classOf(group); class != nil && !p.readOnly() && mtu != class.mtu.v && (c.dialect != Nexus9000 || mtu > class.mtu.v) {
+		editPolicy(&change, p, action{class.name, line, class.mtu.line})
+		change.Ports = everyPort
 	}
-	editPolicy(&change, p, actions...)
-	return change, true
+	return change, change.Lines != nil
 }
 
-// starves reports whether a queuing policy gives a group neither bandwidth nor priority.
-func (p *policy) starves(group device.Group) bool {
-	class := p.classOf(group)
-	return p != nil && (class == nil || class.bandwidth.v.percent == 0 && !class.strict.given())
-}
-
-// shareFor returns the actions that give a starved group its share. The largest class gives up
-// what is lacking first, so that the sum never passes 100.
-func (p *policy) shareFor(group device.Group) []action {
-	if !p.starves(group) || len(p.classes) == 0 {
-		return nil
+// raisePortMTUs edits the ports that classify traffic into a group. Members follow their port-channel.
+func (c *Config) raisePortMTUs(change *finding.Change, group device.Group, mtu unit.Bytes, line string) bool {
+	var ports []string
+	back := &stanzaList{}
+	for _, name := range c.portOrder {
+		s := c.stanzaOf(name)
+		p := c.policyAt(&s, classifying)
+		carries := group == 0 || p != nil && slices.ContainsFunc(p.classes, func(c *class) bool { return c.group.v == group })
+		if carries && s.mtu.given() && s.mtu.v < mtu && c.ports[s.channel.v] == nil {
+			ports = append(ports, name)
+			back.add(name, "  "+undo(s.mtu.line, line))
+		}
 	}
-	largest := slices.MaxFunc(p.classes, func(a, b *class) int { return a.bandwidth.v.percent - b.bandwidth.v.percent })
-	command, lacking := "bandwidth percent", smallShare-100
-	if largest.bandwidth.v.remaining {
-		command = "bandwidth remaining percent"
+	edit := &stanzaList{}
+	for _, name := range ports {
+		edit.add(name, "  "+line)
 	}
-	for _, class := range p.classes {
-		lacking += class.bandwidth.v.percent
-	}
-	give := action{class: defaultClass, line: fmt.Sprint(command, " ", smallShare)}
-	if class := p.classOf(group); class != nil {
-		give.class, give.old = class.name, class.bandwidth.line
-	} else if group != 0 || largest.builtIn {
-		return nil
-	}
-	switch left := largest.bandwidth.v.percent - lacking; {
-	case lacking <= 0:
-		return []action{give}
-	case lacking > smallShare || left <= 0:
-		return nil
-	default:
-		return []action{{largest.name, fmt.Sprint(command, " ", left), largest.bandwidth.line}, give}
-	}
+	change.Lines, change.Rollback, change.Ports = edit.lines(), back.lines(), ListPorts(ports)
+	change.Verify = "`show interface` should show the new MTU"
+	return ports != nil
 }
 
 // ChangeToDefaultClass stops the one class that lists a DSCP on a port from matching it. If the
@@ -234,7 +204,7 @@ func (p *policy) onlyMapListing(all map[mapName]*classMap, dscp device.DSCP) *cl
 			only = all[class.mapName]
 		}
 	}
-	if only == nil || only.matches["precedence"] != nil {
+	if only == nil || p.readOnly() || only.matches["precedence"] != nil {
 		return nil
 	}
 	return only

@@ -2,6 +2,7 @@ package nxos
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,12 +17,17 @@ import (
 var suggestions = map[string]func(*Config) (finding.Change, bool){
 	"drain":   func(c *Config) (finding.Change, bool) { return c.ChangeProxyDrain(forty, 38*unit.Gbps) },
 	"marking": func(c *Config) (finding.Change, bool) { return c.ChangeMarking(3, forty, 50, 150) },
-	"voq":     func(c *Config) (finding.Change, bool) { return c.ChangeVOQLimit(0) },
-	"pause 3": func(c *Config) (finding.Change, bool) { return c.ChangePause(3, 9000, 5000, 3000) },
-	"pause 4": func(c *Config) (finding.Change, bool) { return c.ChangePause(4, 9000, 5000, 3000) },
-	"mtu":     func(c *Config) (finding.Change, bool) { return c.ChangeMTU(3, 9216) },
-	"starved": func(c *Config) (finding.Change, bool) { return c.ChangeStarved("", 0) },
-	"dscp":    func(c *Config) (finding.Change, bool) { return c.ChangeToDefaultClass("", 0) },
+	"ramp": func(c *Config) (finding.Change, bool) {
+		return c.ChangeRamp("e1/1", 4, 20*unit.KB, 60*unit.KB, 0.07, 2)
+	},
+	"mtu 4":     func(c *Config) (finding.Change, bool) { return c.ChangeMTU(4, 9216) },
+	"starved 4": func(c *Config) (finding.Change, bool) { return c.ChangeStarved("e1/1", 4) },
+	"voq":       func(c *Config) (finding.Change, bool) { return c.ChangeVOQLimit(0) },
+	"pause 3":   func(c *Config) (finding.Change, bool) { return c.ChangePause(3, 9000, 5000, 3000) },
+	"pause 4":   func(c *Config) (finding.Change, bool) { return c.ChangePause(4, 9000, 5000, 3000) },
+	"mtu":       func(c *Config) (finding.Change, bool) { return c.ChangeMTU(3, 9216) },
+	"starved":   func(c *Config) (finding.Change, bool) { return c.ChangeStarved("", 0) },
+	"dscp":      func(c *Config) (finding.Change, bool) { return c.ChangeToDefaultClass("", 0) },
 }
 
 type failer interface {
@@ -59,6 +65,7 @@ func TestChangesUseTheConfigsOwnWords(t *testing.T) {
 		{"nexus5600", "mtu", "policy-map type network-qos Carry;class type network-qos StorageN;mtu 9216", "every port", "classes.3.mtu=9.216KB"},
 		{"nexus5600", "starved", takeFive, "every port", "classes.0.weight=5 classes.3.weight=95"},
 		{"nexus5600", "dscp", takeFive + ";class-map type qos match-any Notify;no match dscp 0", "every port", "dscp.0= dscp.48=5 classes.0.weight=5"},
+		{"nexus9000", "ramp", "policy-map type queuing Out;class type queuing c-out-8q-q4;random-detect minimum-threshold 20 kbytes maximum-threshold 60 kbytes drop-probability 7 weight 2 ecn", "every port", "classes.4.ecn.kmin=20KB classes.4.ecn.kmax=60KB classes.4.weight=60"},
 		{"nexus9000", "pause 4", "policy-map type queuing In;class type queuing c-in-q4;pause buffer-size 9000 pause-threshold 5000 resume-threshold 3000", "Ethernet1/1, Ethernet1/2, Ethernet1/10, port-channel7", "classes.4.pfc.xoff=5KB classes.4.cos=3"},
 	} {
 		c := mustRead(t, fixture(t, test.fixture))
@@ -78,6 +85,9 @@ func TestChangesThatCannotBeWritten(t *testing.T) {
 		"another family's drain":   made(other.ChangeProxyDrain(forty, unit.Gbps)),
 		"another family's marking": made(other.ChangeMarking(4, forty, 1, 2)),
 		"another family's VOQs":    made(other.ChangeVOQLimit(5)),
+		"another family's ramp":    made(old.ChangeRamp("", 3, 1000, 2000, 1, 0)),
+		"the same ramp":            made(mustRead(t, fixture(t, "shown9000")).ChangeRamp("e1/1", 4, 150*unit.KB, 3*unit.MB, 0.07, 0)),
+		"a ramp beside AFD":        made(mustRead(t, fixture(t, "nexus9000")+"policy-map type queuing Out\nclass c-out-8q-q4\nafd queue-desired 600 kbytes").ChangeRamp("", 4, 1000, 2000, 1, 0)),
 		"another speed":            made(old.ChangeProxyDrain(25*unit.Gbps, unit.Gbps)),
 		"the same drain":           made(old.ChangeProxyDrain(forty, 39800*unit.Mbps)),
 		"the same cap":             made(old.ChangeVOQLimit(1024)),
@@ -137,4 +147,36 @@ func TestChangesGiveTheirValuesAndRollBack(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestABuiltInPolicyIsCopiedToBeChanged(t *testing.T) {
+	c := mustRead(t, fixture(t, "nexus9000")+"system qos\nno service-policy type queuing output Out")
+	for name, want := range map[string]string{
+		"ramp":      "classes.4.ecn.enabled=true classes.4.ecn.kmax=60KB classes.7.strict=1 classes.0.weight=100",
+		"starved 4": "classes.4.weight=5 classes.0.weight=95 classes.7.strict=1",
+	} {
+		change, ok := suggestions[name](c)
+		if !ok || strings.Contains(strings.Join(change.Lines, ";"), "default-8q-out-policy") {
+			t.Fatalf("%s: %q", name, change.Lines)
+		}
+		expect(t, values(roundTrip(t, c, change), "e1/1", forty), want)
+	}
+}
+
+func TestANexus9000GetsItsMTUOnTheInterface(t *testing.T) {
+	c := mustRead(t, fixture(t, "nexus9000")+"interface e1/1-2,e1/10\nno mtu\ninterface e1/5\nservice-policy input Sort")
+	change, _ := c.ChangeMTU(4, 9216)
+	changed := roundTrip(t, c, change)
+	for port, want := range map[string]string{"e1/1": "9.216KB", "e1/5": "9.216KB", "e1/4": "1.5KB"} {
+		expect(t, values(changed, port, forty), "classes.4.mtu="+want)
+	}
+}
+
+func TestMembersAreChangedThroughTheirPortChannel(t *testing.T) {
+	c := mustRead(t, fixture(t, "nexus9000")+"interface po7\nmtu 9000")
+	change, _ := c.ChangeMTU(4, 9216)
+	if !slices.Equal(change.Lines[:2], []string{"interface port-channel7", "  mtu 9216"}) {
+		t.Errorf("%q", change.Lines)
+	}
+	expect(t, values(roundTrip(t, c, change), "e1/1", forty), "classes.4.mtu=9.216KB")
 }

@@ -32,15 +32,6 @@ func (m mode) parent() mode {
 	return global
 }
 
-// A family is the line of switches that a command gives away.
-type family int
-
-const (
-	anyFamily family = iota
-	family5600
-	family3000or9000
-)
-
 // A command is one row of the grammar.
 type command struct {
 	in      mode
@@ -50,13 +41,18 @@ type command struct {
 	short   int    // how many words its `no` form needs; zero for all of them
 	ignored string // why it has no effect
 	aside   bool   // not a QoS line, though it bears on them: it is only counted
-	family  family
-	syntax  syntax
+	// unmodelled is why its effect is left out, and feature the same for one that is not QoS.
+	unmodelled, feature string
+	family              family
+	syntax              syntax
 }
 
 const (
 	pauseSizes    = "buffer-size <buffer> pause-threshold <xoff> resume-threshold <xon>"
 	sizeUnits     = "bytes|kbytes|mbytes"
+	depthUnits    = sizeUnits + "|packets|ms|us"
+	noVPC         = "vPC is not modelled: each switch is simulated alone, and each NIC has one link"
+	noVXLAN       = "VXLAN is not modelled: neither its 50 bytes of headers, nor what a tunnel does to DSCP and ECN"
 	forCPU        = "it concerns only traffic to the switch's own CPU"
 	onlyMonitors  = "it only monitors"
 	tagsAreTheNIC = "the NIC's vlan setting decides whether simulated frames carry a tag"
@@ -73,6 +69,7 @@ var blockCommands = []command{
 	{in: networkPolicy | networkClass, form: "class [type <type>] <name>", opens: networkClass, edit: (*editor).openClass},
 	{in: global, form: "system qos", opens: systemQoS, edit: (*editor).openSystem},
 	{in: global, form: "interface|int <ports...>", opens: portStanza, edit: (*editor).openPorts, aside: true},
+	{in: global, form: "port-profile [type ethernet|port-channel] <name>", opens: portStanza, edit: (*editor).openProfile},
 	{in: global, form: "class-map|policy-map type control-plane <rest...>", opens: controlPlane, ignored: forCPU},
 	{in: global, form: "control-plane", opens: controlPlane, ignored: forCPU},
 }
@@ -80,27 +77,32 @@ var blockCommands = []command{
 var classCommands = []command{
 	{in: qosMap, form: "match [ip] <by:dscp|precedence|cos> <list...>", edit: (*editor).match, short: 2},
 	{in: groupMap, form: "match <by:qos-group> <list...>", edit: (*editor).match, short: 2},
+	{in: classMaps, form: "match any", ignored: "`show class-map` says it of class-default"},
 	{in: qosClass, form: "set qos-group <group>", edit: (*editor).setGroup, short: 2},
 
 	{in: queuingClass, form: "bandwidth percent <percent>", edit: (*editor).setBandwidth, short: 1},
 	{in: queuingClass, form: "bandwidth <of:remaining> percent <percent>", edit: (*editor).setBandwidth, short: 2},
 	{in: queuingClass, form: "priority [level <level>]", edit: (*editor).setPriority},
 	{in: queuingClass, form: "queue-limit dynamic <step>", edit: (*editor).setQueueAlpha, short: 2},
-	{in: queuingClass, form: "queue-limit <size> <unit:" + sizeUnits + ">", edit: (*editor).setQueueLimit, short: 1},
+	{in: queuingClass, form: "queue-limit <size> [<unit:" + depthUnits + ">]", edit: (*editor).setQueueLimit, short: 1},
 	{in: queuingClass, form: "pause " + pauseSizes, edit: (*editor).setPause, short: 1, family: family3000or9000},
 	{
 		in: queuingClass, edit: (*editor).setRamp, short: 1, family: family3000or9000,
-		form: "random-detect minimum-threshold <min> <min-unit:" + sizeUnits + "> maximum-threshold <max> <max-unit:" +
-			sizeUnits + "> [drop-probability <percent>] [weight <weight>] ecn",
+		form: "random-detect minimum-threshold <min> [<min-unit:" + depthUnits + ">] maximum-threshold <max> [<max-unit:" +
+			depthUnits + ">] [drop-probability <percent>] [weight <weight>] [<ecn:ecn>]",
 	},
+	{in: queuingClass, form: "random-detect ecn", edit: (*editor).setDefaultRamp, family: family3000or9000},
+	{in: queuingClass, form: "afd <rest...>", unmodelled: "AFD is not modelled, nor the marks that it makes"},
+	{in: queuingClass, form: "shape <rest...>", unmodelled: "shaping is not modelled, so the queue may send at line rate"},
 
 	{in: networkClass, form: "pause [no-drop] [pfc-cos <cos>] [" + pauseSizes + "] [pfc-cos <cos>]", edit: (*editor).setPause},
 	{in: networkClass, form: "set cos <cos>", edit: (*editor).setCoS, short: 2},
 	{in: networkClass, form: "mtu <size>", edit: (*editor).setMTU, short: 1},
-	{in: networkClass, form: "queue-limit <size> [<unit:" + sizeUnits + ">]", edit: (*editor).setQueueLimit, short: 1},
+	{in: networkClass, form: "queue-limit <size> [<unit:" + sizeUnits + ">]", edit: (*editor).setReserve, short: 1},
 	{in: networkClass, form: "congestion-control random-detect ecn", edit: (*editor).setDefaultRamp, short: 2, family: family3000or9000},
 	{in: networkClass, form: "multicast-optimize", ignored: "RoCE is unicast"},
-	{in: networkClass, form: "match qos-group <group>", ignored: "`show policy-map` repeats it from the class-map"},
+	{in: networkClass, form: "congestion-control tail-drop", ignored: "it is the default"},
+	{in: networkClass, form: "match qos-group <group>", edit: (*editor).noteShownGroup},
 }
 
 var portCommands = []command{
@@ -109,9 +111,18 @@ var portCommands = []command{
 		form: "service-policy [type <type:qos|queuing|network-qos>] [<way:input|output>] <name> [no-stats]",
 	},
 	{in: portStanza, form: "priority-flow-control mode <mode> [send-tlv]", edit: (*editor).setPFCMode, short: 2},
-	{in: portStanza, form: "priority-flow-control watch-dog-interval <state:on|off>", edit: (*editor).setPortWatchdog, short: 2},
+	{
+		in: portStanza, edit: (*editor).setPortWatchdog, short: 2,
+		form: "priority-flow-control watch-dog-interval <state:on|off> [<idle:disable-action>] [interface-multiplier <times>]",
+	},
 	{in: portStanza, form: "mtu <size>", edit: (*editor).setPortMTU, short: 1},
-	{in: portStanza, form: "flowcontrol receive|send off", ignored: "link-level pause is off, as the model has it"},
+	{in: portStanza, form: "flowcontrol <way:receive|send> <state:on|off|desired>", edit: (*editor).setLinkPause, short: 2},
+	{in: portStanza, form: "inherit port-profile <name>", edit: (*editor).inheritProfile},
+	{in: portStanza, form: "state enabled", edit: (*editor).enableProfile, aside: true},
+	{in: portStanza, form: "speed <speed...>", edit: (*editor).setSpeed, short: 1, aside: true},
+	{in: portStanza, form: "description <text...>", edit: (*editor).setDescription, short: 1, aside: true},
+	{in: portStanza, form: "shutdown|shut", edit: (*editor).setShutdown, aside: true},
+	{in: portStanza, form: "vpc <which> [suspend]", feature: noVPC},
 	{in: portStanza, form: "channel-group <number> [force] [mode <mode>]", edit: (*editor).joinChannel, short: 1, aside: true},
 	{in: portStanza, form: "switchport [mode <mode>]", edit: (*editor).setSwitchport, aside: true},
 }
@@ -128,6 +139,18 @@ var globalCommands = []command{
 	{in: global, form: "priority-flow-control watch-dog interval <ms>", edit: (*editor).setWatchdogInterval, short: 3},
 	{in: global, form: "priority-flow-control watch-dog shutdown-multiplier <times>", edit: (*editor).setWatchdogShutdown, short: 3},
 	{in: global, form: "priority-flow-control auto-restore multiplier <times>", edit: (*editor).setWatchdogRestore, short: 3},
+	{in: global, form: "priority-flow-control watch-dog forced <state:on|off>", edit: (*editor).setWatchdogForced, short: 3},
+	{in: global, form: "priority-flow-control fixed-restore multiplier 0", ignored: "it is the default"},
+	{in: global, form: "priority-flow-control watch-dog internal-interface-multiplier <times>", ignored: "it concerns only links inside the chassis"},
+	{in: global, form: "priority-flow-control override-interface mode off", edit: (*editor).overridePFC},
+	{in: global, form: "interface breakout module|slot <slot> port <list> map <map>", edit: (*editor).breakOut, aside: true},
+	{in: global, form: "default interface|int <ports...>", edit: (*editor).resetPorts, aside: true},
+	{in: global, form: "vpc domain <number>", feature: noVPC},
+	{in: global, form: "feature nv overlay", feature: noVXLAN},
+	{in: global, form: "nv overlay evpn", feature: noVXLAN},
+	{in: global, form: "vn-segment <number>", feature: noVXLAN},
+	{in: global, form: "interface nve1", feature: noVXLAN},
+	{in: global, form: "system jumbomtu <size>", ignored: "it only bounds what the mtu lines may say"},
 	{in: global, form: "system default switchport", edit: (*editor).setDefaultSwitchport, ignored: tagsAreTheNIC},
 	{in: global, form: "hardware profile|access-list tcam <rest...>", ignored: "it sizes lookup tables, not buffers"},
 	{in: global, form: "hardware profile buffer monitor|info [<rest...>]", ignored: onlyMonitors},

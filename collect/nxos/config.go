@@ -2,8 +2,9 @@
 //
 // A config passes through four steps. parse.go matches each cleaned line (paste.go) against the
 // command table (commands.go). The commands edit the switch's own model (model.go, edit_*.go).
-// resolve.go links its names and settles each line's status, and apply.go turns it into the
-// settings of a device.Port. change*.go write the lines that would alter it.
+// resolve.go links its names, adds the switch's own policies (builtin.go) and settles each line's
+// status, and apply.go turns it into the settings of a device.Port. shown.go lets `show policy-map`
+// stand in for a config. change*.go write the lines that would alter one, and write*.go a whole one.
 package nxos
 
 import (
@@ -22,6 +23,7 @@ const (
 	Modelled      Status = "modelled"
 	Ignored       Status = "ignored"        // it has no effect on what is simulated
 	NotUnderstood Status = "not understood" // it may have an effect that results leave out
+	NotModelled   Status = "not modelled"   // vPC and VXLAN: no QoS setting, but they change paths or frames
 )
 
 // A Line is one QoS line of a config.
@@ -30,6 +32,8 @@ type Line struct {
 	Text   string          `json:"text"` // without prompt, indentation or control characters
 	Status Status          `json:"status"`
 	Reason string          `json:"reason,omitempty"` // why it is not modelled
+
+	builtIn *source.Origin // of a line that the switch supplies itself
 }
 
 // A Config is the QoS part of one switch's configuration. It never changes once read.
@@ -40,6 +44,8 @@ type Config struct {
 	OtherLines int
 
 	statements []statement
+	identity
+	typedOn    *Dialect // of the config that With started from, as typing does not change the switch
 	byPosition map[source.Position]*Line
 	model
 }
@@ -57,7 +63,7 @@ func ReadConfig(f text.File) (*Config, error) {
 		parsed.problems.add(source.Position{File: f.Name},
 			"holds no NX-OS QoS or interface commands: save the output of `show running-config` in it")
 	}
-	return build(&Config{Name: f.Name, OtherLines: parsed.others, statements: parsed.statements}, parsed.problems)
+	return build(&Config{Name: f.Name, OtherLines: parsed.others, statements: parsed.statements, identity: parsed.identity}, parsed.problems)
 }
 
 // With returns the config after lines are typed in configuration mode. A QoS line that is not
@@ -73,6 +79,8 @@ func (c *Config) With(lines []string) (*Config, error) {
 		Name:       c.Name,
 		OtherLines: c.OtherLines + typed.others,
 		statements: slices.Concat(c.statements, typed.statements),
+		identity:   c.identity,
+		typedOn:    &c.dialect,
 	}, typed.problems)
 }
 
@@ -80,7 +88,7 @@ func (c *Config) With(lines []string) (*Config, error) {
 func build(c *Config, found problems) (*Config, error) {
 	c.Lines = make([]Line, 0, len(c.statements)) // never regrown, as the model points into it
 	c.model = newModel()
-	e := editor{model: &c.model, problems: found}
+	e := editor{model: &c.model, identity: &c.identity, problems: found}
 	for i := range c.statements {
 		s := &c.statements[i]
 		line := &Line{At: s.At, Text: s.Text}
@@ -89,6 +97,9 @@ func build(c *Config, found problems) (*Config, error) {
 			line = &c.Lines[len(c.Lines)-1]
 		}
 		e.play(s, line)
+	}
+	if e.dialect = e.findDialect(); c.typedOn != nil {
+		e.dialect = *c.typedOn
 	}
 	e.resolve()
 	if err := e.problems.err(); err != nil {

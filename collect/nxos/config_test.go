@@ -112,7 +112,7 @@ func TestNexus9000Settings(t *testing.T) {
 	c := mustRead(t, fixture(t, "nexus9000"))
 	expect(t, values(c, "e1/10", 100*unit.Gbps), `dscp.26=4 dscp.48=7 classes.4.cos=3 classes.4.pfc.enabled=true
 		classes.4.pfc.xoff=100KB classes.4.pfc.xon=90KB classes.4.pfc.headroom=200KB classes.4.pfc.alpha=
-		classes.4.mtu=4.5KB classes.0.mtu=9KB classes.7.strict=2 classes.4.weight=60 classes.0.weight=40
+		classes.4.mtu=9KB classes.0.mtu=9KB classes.7.strict=2 classes.4.weight=60 classes.0.weight=40
 		classes.4.queue_alpha=3 classes.0.queue_limit=500KB classes.4.ecn.kmin=150KB classes.4.ecn.kmax=3MB
 		classes.4.ecn.pmax=7% classes.4.ecn.weight=2
 		watchdog.enabled=true watchdog.detect=200ms watchdog.restore=2s pause.enabled=true`)
@@ -120,7 +120,7 @@ func TestNexus9000Settings(t *testing.T) {
 	if portOf(c, "", forty).Classes[4].ECN.DropNonECT.V {
 		t.Error("forward-nonecn has no effect")
 	}
-	for port, want := range map[string]bool{"Eth1/1": true, "po7": true, "e1/3": true, "Ethernet1/4": false, "Ethernet1/9": false, "": false} {
+	for port, want := range map[string]bool{"Eth1/1": true, "po7": true, "e1/3": true, "Ethernet1/4": true, "Ethernet1/9": false, "": false} {
 		if c.NamesPort(port) != want {
 			t.Errorf("NamesPort(%q) is not %v", port, want)
 		}
@@ -161,7 +161,7 @@ func TestTypedLinesEditTheConfig(t *testing.T) {
 		carry + "mtu 9216;interface e1/1;mtu 2000":                                              "classes.3.mtu=2KB",
 		carry + "exit;class type network-qos NotifyN;congestion-control random-detect ecn":      "classes.5.ecn.enabled=true",
 		share + "no bandwidth":                                                                  "classes.3.weight=0",
-		"system qos;no service-policy type queuing output Share":                                "classes.3.weight=1 classes.5.strict=",
+		"system qos;no service-policy type queuing output Share":                                "classes.0.weight=100 classes.3.weight=0 classes.5.strict=",
 		"system qos;no service-policy type queuing output Other":                                "classes.3.weight=100",
 		"policy-map P;class Notify;set qos-group 1;int e1/1;service-policy input P":             "dscp.48=1 dscp.26=",
 		"hardware unicast voq-limit threshold 2000":                                             "voq.limit=640KB",
@@ -210,8 +210,8 @@ func TestEveryQoSLineIsAccountedFor(t *testing.T) {
 		{typed: "interface Vlan7;priority-flow-control mode off", status: NotUnderstood, lines: "priority-flow-control mode off", holding: "pause.enabled=true"},
 		{typed: "interface e1/1;flowcontrol receive on;servce-policy input X", status: NotUnderstood, lines: "flowcontrol receive on;servce-policy input X"},
 		{typed: "end;set qos-group 3;hardware qos thing", status: NotUnderstood, lines: "set qos-group 3;hardware qos thing"},
-		{typed: "system qos;service-policy type queuing input default-in-policy", status: NotUnderstood, lines: "service-policy type queuing input default-in-policy"},
-		{typed: "policy-map Sort;class class-fcoe;set qos-group 1", status: NotUnderstood, lines: "class class-fcoe;set qos-group 1"},
+		{typed: "system qos;service-policy type queuing input default-4q-8e-in-policy", status: NotUnderstood, lines: "service-policy type queuing input default-4q-8e-in-policy"},
+		{typed: "policy-map Sort;class class-iscsi;set qos-group 1", status: NotUnderstood, lines: "class class-iscsi;set qos-group 1"},
 		{typed: "route-map R permit 1;match ip address A;set metric 5;interface Vlan7;hsrp 1;priority 140", status: NotUnderstood},
 		{typed: "banner motd ^;no hardware unicast voq-limit;^", status: NotUnderstood, holding: "voq.limit=327.68KB"},
 		{typed: "class-map Idle;match cos 1;policy-map Spare;class Idle;police cir 1", status: Ignored, lines: "class-map Idle;match cos 1;policy-map Spare;class Idle;police cir 1"},
@@ -326,6 +326,17 @@ func BenchmarkHundredThousandLines(b *testing.B) {
 	for i := range 10_000 {
 		fmt.Fprintf(&content, "class-map type qos match-any C%d\n  match dscp 1,2\npolicy-map type qos P%[1]d\n  class C%[1]d\n    set qos-group 3\n", i)
 		fmt.Fprintf(&content, "interface Ethernet%d/%d\n  description x\n  no shutdown\n  priority-flow-control mode on\n  service-policy type qos input P%d\n", i/50, i%50, i)
+	}
+	for b.Loop() {
+		mustRead(b, content.String())
+	}
+}
+
+func BenchmarkHundredThousandShownLines(b *testing.B) {
+	var content strings.Builder
+	_, onePort, _ := strings.Cut(fixture(b, "shown9000"), "\nEthernet1/1\n")
+	for i := range 100_000/strings.Count(onePort, "\n") + 1 {
+		fmt.Fprintf(&content, "Ethernet%d/%d\n%s", i/50, i%50, onePort)
 	}
 	for b.Loop() {
 		mustRead(b, content.String())

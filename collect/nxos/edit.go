@@ -12,6 +12,7 @@ import (
 // An editor plays statements into a model. This file holds what its commands share.
 type editor struct {
 	*model
+	*identity
 	problems problems
 
 	// The statement being played, and its entry in Config.Lines.
@@ -22,9 +23,11 @@ type editor struct {
 	policy   *policy
 	class    *class
 	stanzas  []*stanza
+	profile  *portProfile
 
 	blocks     []*block // all that were ever opened
 	portsNamed int
+	sawSystem  bool
 }
 
 func (e *editor) play(s *statement, line *Line) {
@@ -41,6 +44,8 @@ func (e *editor) play(s *statement, line *Line) {
 		e.class.lines = append(e.class.lines, line)
 	case s.mode&policyMaps != 0:
 		e.policy.lines = append(e.policy.lines, line)
+	case s.mode == portStanza && e.profile != nil:
+		e.profile.lines = append(e.profile.lines, line)
 	}
 }
 
@@ -104,6 +109,26 @@ func (e *editor) size(arg, unitArg, what string) unit.Bytes {
 		scale = unit.MB
 	}
 	return scale * unit.Bytes(e.number(arg, what, 1, int64(largestSize/scale)))
+}
+
+// longestQueue is far above what any switch's buffer holds, even at 1 Gb/s.
+const longestQueue = 10 * unit.Second
+
+// depth reads an amount of queue. Without a unit it is in packets, as the guides are recalled to have it.
+func (e *editor) depth(arg, unitArg, what string) depth {
+	lasting := func(scale unit.Time) depth {
+		return depth{time: scale * unit.Time(e.number(arg, what, 1, int64(longestQueue/scale)))}
+	}
+	switch e.args.get(unitArg) {
+	case "packets", "":
+		return depth{packets: e.number(arg, what, 1, int64(largestSize))}
+	case "ms":
+		return lasting(unit.Millisecond)
+	case "us":
+		return lasting(unit.Microsecond)
+	default:
+		return depth{size: e.size(arg, unitArg, what)}
+	}
 }
 
 // A numbering is a field that a list can name values of.

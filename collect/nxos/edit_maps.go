@@ -57,6 +57,9 @@ func (e *editor) openClass() {
 	if strings.EqualFold(name, defaultClass) {
 		name = defaultClass
 	}
+	if p.kind != kindQoS && queueClass.MatchString(name) {
+		e.noteFamily(family9000)
+	}
 	switch e.class = p.byName[name]; {
 	case e.negated && e.class != nil:
 		e.class.unused = "its class is removed at " + e.At.String()
@@ -98,6 +101,8 @@ func (e *editor) group() device.Group {
 
 func (e *editor) setGroup() { replace(e, &e.class.group, e.group()) }
 
+func (e *editor) noteShownGroup() { e.class.group = say(e, e.group()) }
+
 func (e *editor) setBandwidth() {
 	replace(e, &e.class.bandwidth, share{int(e.number("percent", "bandwidth percent", 0, 100)), e.args.get("of") != ""})
 }
@@ -107,27 +112,48 @@ func (e *editor) setPriority() {
 }
 
 func (e *editor) setQueueLimit() {
-	replace(e, &e.class.queueLimit, e.size("size", "unit", "queue-limit"))
+	replace(e, &e.class.queueLimit, e.depth("size", "unit", "queue-limit"))
 }
 
-// cloudScaleAlphas are the recalled meanings of `queue-limit dynamic`; Broadcom-based models differ.
-var cloudScaleAlphas = [...]unit.Factor{1.0 / 8, 1.0 / 4, 1.0 / 2, 3.0 / 4, 9.0 / 8, 7.0 / 4, 3, 5, 8, 14, 18}
+func (e *editor) setReserve() { replace(e, &e.class.reserve, e.size("size", "unit", "queue-limit")) }
+
+// The recalled meanings of `queue-limit dynamic`, by ASIC.
+var (
+	cloudScaleAlphas = []unit.Factor{1.0 / 8, 1.0 / 4, 1.0 / 2, 3.0 / 4, 9.0 / 8, 7.0 / 4, 3, 5, 8, 14, 18}
+	broadcomAlphas   = []unit.Factor{1.0 / 128, 1.0 / 64, 1.0 / 32, 1.0 / 16, 1.0 / 8, 1.0 / 4, 1.0 / 2, 1, 2, 4, 8}
+)
+
+// alphas returns those of a class, or nil where the config does not tell the ASIC.
+func (d Dialect) alphas(className string) []unit.Factor {
+	switch {
+	case strings.Contains(strings.ToLower(className), "-8q-"):
+		return cloudScaleAlphas
+	case d == Nexus3000:
+		return broadcomAlphas
+	default:
+		return nil
+	}
+}
 
 func (e *editor) setQueueAlpha() {
-	step := e.number("step", "queue-limit dynamic", 0, int64(len(cloudScaleAlphas)-1))
-	if !strings.Contains(strings.ToLower(e.class.name), "-8q-") {
-		e.line.mark(NotUnderstood, "its meaning depends on the switch's ASIC")
-		return
-	}
-	replace(e, &e.class.queueAlpha, cloudScaleAlphas[step])
+	replace(e, &e.class.queueAlpha, int(e.number("step", "queue-limit dynamic", 0, int64(len(cloudScaleAlphas)-1))))
 }
 
 func (e *editor) setRamp() {
-	kmin, kmax := e.size("min", "min-unit", "minimum-threshold"), e.size("max", "max-unit", "maximum-threshold")
-	if kmin > kmax && kmax > 0 {
-		e.problem("minimum-threshold %s is above maximum-threshold %s: lower the first or raise the second", kmin.Short(), kmax.Short())
+	kmin, kmax := e.depth("min", "min-unit", "minimum-threshold"), e.depth("max", "max-unit", "maximum-threshold")
+	switch {
+	case kmin == depth{} || kmax == depth{}:
+	case (kmin.time > 0) != (kmax.time > 0) || (kmin.packets > 0) != (kmax.packets > 0):
+		e.problem("the two thresholds measure different things: give both as sizes, as packets or as times")
+	case kmin.size > kmax.size:
+		e.problem("minimum-threshold %s is above maximum-threshold %s: lower the first or raise the second", kmin.size.Short(), kmax.size.Short())
+	case kmin.time > kmax.time || kmin.packets > kmax.packets:
+		e.problem("minimum-threshold is above maximum-threshold: lower the first or raise the second")
 	}
-	r := ramp{kmin: say(e, device.Threshold{Size: kmin}), kmax: say(e, device.Threshold{Size: kmax})}
+	r := ramp{kmin: kmin, kmax: kmax, drops: e.args.get("ecn") == ""}
+	if r.drops && kmin != kmax && !e.negated {
+		e.line.mark(NotUnderstood, "without ecn it drops: the queue ends at maximum-threshold, but drops below that are not modelled")
+	}
 	if e.args.get("percent") != "" {
 		r.pmax = say(e, unit.Fraction(e.number("percent", "drop-probability", 0, 100))/100)
 	}

@@ -2,119 +2,10 @@ package nxos
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
-
-// mostPortsNamed bounds what all of a file's interface ranges expand to.
-const mostPortsNamed = 500_000
-
-func (e *editor) openSystem() { e.stanzas = []*stanza{&e.system} }
-
-func (e *editor) openPorts() {
-	e.stanzas = nil
-	if e.portsNamed > mostPortsNamed {
-		return
-	}
-	names, err := expandPorts(e.args.get("ports"))
-	if err != nil {
-		e.problem("%v", err)
-	}
-	if e.portsNamed += len(names); e.portsNamed > mostPortsNamed {
-		e.problem("the interface lines name more than %d ports in all: keep one switch's config in the file", mostPortsNamed)
-	}
-	for _, name := range names {
-		if e.negated {
-			delete(e.ports, name)
-			continue
-		}
-		if e.ports[name] == nil {
-			e.ports[name] = &stanza{}
-		}
-		e.stanzas = append(e.stanzas, e.ports[name])
-	}
-}
-
-// setOnPorts states v in each open stanza. The earlier line stays modelled, as other ports may share it.
-func setOnPorts[T comparable](e *editor, v T, field func(*stanza) *stated[T]) {
-	for _, s := range e.stanzas {
-		*field(s) = say(e, v)
-	}
-}
-
-func (e *editor) attach() {
-	at, ok := e.slot()
-	if !ok {
-		return
-	}
-	name := e.args.get("name")
-	for _, s := range e.stanzas {
-		switch target := &s.policies[at]; {
-		case e.negated && target.v != name:
-		case s == &e.system:
-			replace(e, target, name)
-		default:
-			*target = say(e, name)
-		}
-	}
-}
-
-func (e *editor) slot() (slot, bool) {
-	switch k, way := e.kind(), e.args.get("way"); {
-	case k == kindNetwork && e.mode == systemQoS:
-		return network, true
-	case k == kindNetwork:
-		e.line.mark(NotUnderstood, "a network-qos policy is modelled only under system qos")
-	case way == "":
-		e.problem("the service-policy has no direction: write input or output before the policy's name")
-	case k == kindQueuing && way == "input":
-		return queuingIn, true
-	case k == kindQueuing:
-		return queuingOut, true
-	case way == "input":
-		return classifying, true
-	default:
-		e.line.mark(NotUnderstood, "a qos policy is modelled only on input")
-	}
-	return 0, false
-}
-
-func (e *editor) setPFCMode() {
-	pfcMode := strings.ToLower(e.args.get("mode"))
-	if !e.negated && !isPFCMode(pfcMode) {
-		e.problem("%.40q is not a priority-flow-control mode: write on, off or auto", pfcMode)
-	}
-	setOnPorts(e, pfcMode, func(s *stanza) *stated[string] { return &s.pfcMode })
-}
-
-func isPFCMode(word string) bool { return word == "on" || word == "off" || word == "auto" }
-
-func (e *editor) setPortWatchdog() {
-	setOnPorts(e, e.args.get("state") == "on", func(s *stanza) *stated[bool] { return &s.watchdog })
-}
-
-func (e *editor) setPortMTU() {
-	setOnPorts(e, e.mtu(), func(s *stanza) *stated[unit.Bytes] { return &s.mtu })
-}
-
-func (e *editor) joinChannel() {
-	name := fmt.Sprint(portChannel, e.number("number", "channel-group", 1, highestPortNumber))
-	setOnPorts(e, name, func(s *stanza) *stated[string] { return &s.channel })
-}
-
-func (e *editor) setSwitchport() {
-	if e.negated && e.args.get("mode") != "" {
-		return
-	}
-	for _, s := range e.stanzas {
-		s.routed = stated[bool]{e.negated, e.line}
-	}
-}
-
-func (e *editor) setDefaultSwitchport() { e.system.routed = stated[bool]{e.negated, e.line} }
 
 func (e *editor) setHardwareRamp() {
 	var ramps perSpeed[bareRamp]
@@ -180,3 +71,7 @@ func (e *editor) setWatchdogRestore() {
 	}
 	replace(e, &e.watchdog.restore, times)
 }
+
+func (e *editor) setWatchdogForced() { replace(e, &e.watchdog.forced, e.args.get("state") == "on") }
+
+func (e *editor) overridePFC() { replace(e, &e.pfcOff, true) }

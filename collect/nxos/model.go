@@ -3,6 +3,7 @@ package nxos
 import (
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -13,11 +14,14 @@ type model struct {
 	system    stanza
 	ports     map[string]*stanza
 	portOrder []string // the keys of ports, once resolved
+	profiles  map[string]*portProfile
+	dialect   Dialect // known before the rest is resolved
 
 	ramps         [device.Groups]stated[perSpeed[bareRamp]]
 	drain         stated[perSpeed[unit.Rate]]
 	voqCells      stated[int] // zero on a bare line
 	forwardNonECN stated[bool]
+	pfcOff        stated[bool] // on every port, whatever its mode
 	watchdog      watchdog
 	// signs holds the lines that only one family of switches accepts.
 	signs map[family][]*Line
@@ -28,6 +32,7 @@ func newModel() model {
 		classMaps: map[mapName]*classMap{},
 		policies:  map[mapName]*policy{},
 		ports:     map[string]*stanza{},
+		profiles:  map[string]*portProfile{},
 		signs:     map[family][]*Line{},
 	}
 }
@@ -51,8 +56,23 @@ func (s stated[T]) or(fallback stated[T]) stated[T] {
 // copyTo sets target, if s is given.
 func (s stated[T]) copyTo(target *setting.Value[T]) {
 	if s.given() {
-		*target = setting.FromConfig(s.v, s.line.At)
+		*target = from(s.line, s.v)
 	}
+}
+
+// from returns a value that a line gives.
+func from[T comparable](line *Line, v T) setting.Value[T] {
+	if line.builtIn != nil {
+		return setting.Value[T]{V: v, Origin: *line.builtIn}
+	}
+	return setting.FromConfig(v, line.At)
+}
+
+// assumedFrom returns a value that a line gives only under an assumption.
+func assumedFrom[T comparable](line *Line, v T, reason string) setting.Value[T] {
+	value := from(line, v)
+	value.Origin.Provenance, value.Origin.Basis = source.Assumed, reason
+	return value
 }
 
 // A kind is the type of a class-map or policy-map. Each has its own set of names.
@@ -101,11 +121,12 @@ type class struct {
 	groups    []device.Group
 	builtIn   bool // one of the Nexus 9000's fixed classes
 
-	group      stated[device.Group]
+	group      stated[device.Group] // that a qos class sets, or that `show policy-map` says a class matches
 	bandwidth  stated[share]
 	strict     stated[int]
-	queueLimit stated[unit.Bytes]
-	queueAlpha stated[unit.Factor]
+	queueLimit stated[depth]
+	queueAlpha stated[int] // the step of `queue-limit dynamic`
+	reserve    stated[unit.Bytes]
 	ramp       stated[ramp]
 	pause      stated[pause]
 	setCoS     stated[device.Priority]
@@ -118,9 +139,32 @@ type share struct {
 }
 
 type ramp struct {
-	kmin, kmax stated[device.Threshold]
+	kmin, kmax depth // zero: the platform's
+	drops      bool  // it lacks the keyword ecn
 	pmax       stated[unit.Fraction]
 	weight     stated[int]
+}
+
+// A depth is an amount of queue, in one of the three ways that a line may give it.
+type depth struct {
+	size    unit.Bytes
+	packets int64
+	time    unit.Time // at the port's speed
+}
+
+// assumedPacket is what a threshold in packets is counted in. No guide at hand gives the size.
+const assumedPacket = 1500 * unit.Byte
+
+func (d depth) bytesAt(rate unit.Rate) unit.Bytes {
+	return d.size + unit.Bytes(d.packets)*assumedPacket + rate.Carries(d.time)
+}
+
+// depthFrom returns v, which is depth d as a setting.
+func depthFrom[T comparable](line *Line, d depth, v T) setting.Value[T] {
+	if d.packets > 0 {
+		return assumedFrom(line, v, "the line counts packets, each taken as 1500 B")
+	}
+	return from(line, v)
 }
 
 type pause struct {
@@ -152,18 +196,41 @@ const (
 
 var slotKinds = [slots]kind{kindQoS, kindQueuing, kindQueuing, kindNetwork}
 
-// A stanza is `system qos`, or the lines under one interface.
+// A stanza is `system qos`, or the lines under one interface or port profile.
 type stanza struct {
+	portQoS
+	at                     source.Position // of the line that first names it
+	routed                 stated[bool]
+	channel                stated[string]    // the port-channel that it belongs to
+	profile                stated[string]    // that it inherits
+	speed                  stated[unit.Rate] // zero: auto
+	shutdown               stated[bool]
+	description            stated[string]
+	obeysPause, sendsPause stated[bool] // IEEE 802.3x
+}
+
+// portQoS is the part of a stanza that ApplyPort reads.
+type portQoS struct {
 	policies [slots]stated[string]
 	pfcMode  stated[string]
-	watchdog stated[bool]
+	watchdog stated[portWatchdog]
 	mtu      stated[unit.Bytes]
-	routed   stated[bool]
-	channel  stated[string] // the port-channel that it belongs to
+}
+
+type portWatchdog struct {
+	on, onlyLogs bool
+	shutdown     int // in intervals; zero for the switch's own number
+}
+
+// A portProfile lends its lines to the stanzas that inherit it.
+type portProfile struct {
+	block
+	stanza
+	enabled bool
 }
 
 type watchdog struct {
-	enabled           stated[bool]
+	enabled, forced   stated[bool]
 	interval          stated[unit.Time]
 	shutdown, restore stated[int] // in intervals
 }
@@ -177,6 +244,12 @@ func (m *model) stanzaOf(port string) stanza {
 	merged := *own
 	if channel := m.ports[own.channel.v]; channel != nil {
 		merged.inherit(channel)
+		if channel.mtu.given() && channel.mtu.line.builtIn == nil {
+			merged.mtu = channel.mtu // the switch copies it to every member
+		}
+		if channel.shutdown.v {
+			merged.shutdown = channel.shutdown
+		}
 	}
 	merged.inherit(&m.system)
 	return merged
@@ -188,6 +261,8 @@ func (s *stanza) inherit(from *stanza) {
 	}
 	s.pfcMode, s.watchdog = s.pfcMode.or(from.pfcMode), s.watchdog.or(from.watchdog)
 	s.mtu, s.routed = s.mtu.or(from.mtu), s.routed.or(from.routed)
+	s.speed = s.speed.or(from.speed)
+	s.obeysPause, s.sendsPause = s.obeysPause.or(from.obeysPause), s.sendsPause.or(from.sendsPause)
 }
 
 // policyAt returns the policy in one of a stanza's slots, or nil.

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
 )
 
 // A statement is a line that bears on QoS.
@@ -15,9 +16,10 @@ type statement struct {
 	args    arguments
 	negated bool
 	mode    mode // after the line
+	implied bool // by show output, which has no such line
 }
 
-func (s *statement) listed() bool { return s.command == nil || !s.command.aside }
+func (s *statement) listed() bool { return !s.implied && (s.command == nil || !s.command.aside) }
 
 // A parser follows the switch's modes by keyword, as pasted text may have lost its indentation.
 // Where indentation survives, it settles what keywords cannot.
@@ -31,8 +33,9 @@ type parser struct {
 	indented bool // the block's lines stand to the right of it
 	banner   *pastedLine
 	closer   string // what ends the banner
-	hostname string
-	shows    map[string]bool
+	identity
+	shown shownOutput
+	shows map[string]bool
 	// typed and beforeTyped let a transcript's last command be taken back, if the switch refused it.
 	typed       *statement
 	beforeTyped mode
@@ -50,7 +53,7 @@ func parse(f text.File) *parser {
 }
 
 func (p *parser) holdsConfig() bool {
-	return slices.ContainsFunc(p.statements, func(s statement) bool { return s.command != nil })
+	return slices.ContainsFunc(p.statements, func(s statement) bool { return s.command != nil && s.command.feature == "" })
 }
 
 func (p *parser) read(line pastedLine) {
@@ -67,7 +70,7 @@ func (p *parser) read(line pastedLine) {
 	p.noteRefusal(line)
 	p.noteOwner(line)
 	words := line.words()
-	if len(words) == 0 {
+	if p.readShown(line, words) || len(words) == 0 {
 		return
 	}
 	count, before := len(p.statements), p.mode
@@ -90,6 +93,9 @@ func (p *parser) readCommand(line pastedLine, words []string) bool {
 		return false
 	}
 	p.indented = p.indented || line.indent > p.margin
+	if keyword == "description" && p.mode == portStanza && !s.negated {
+		words = strings.Fields(line.text) // what looks like a remark is part of it
+	}
 	if p.lookUp(&s, line, keyword, words) {
 		p.enter(&s, line)
 	} else if !p.placeUnknown(&s, line, keyword, words) {
@@ -146,7 +152,7 @@ func (p *parser) lookUp(s *statement, line pastedLine, keyword string, words []s
 				shortest = c.short
 			}
 			args, ok := c.syntax.match(words, shortest)
-			if ok && (c.opens != portStanza || startsWithPort(args.get("ports"))) {
+			if ok && (args.get("ports") == "" || startsWithPort(args.get("ports"))) {
 				s.command, s.args = c, args
 				return true
 			}
@@ -157,8 +163,15 @@ func (p *parser) lookUp(s *statement, line pastedLine, keyword string, words []s
 
 func (p *parser) enter(s *statement, line pastedLine) {
 	c := s.command
-	if c.ignored != "" {
+	switch leftOut := c.unmodelled+c.feature != ""; {
+	case c.ignored != "":
 		s.Status, s.Reason = Ignored, c.ignored
+	case leftOut && s.negated:
+		s.Status, s.Reason = Ignored, "it turns off what is not modelled"
+	case c.feature != "":
+		s.Text, s.Status, s.Reason = clip(s.Text), NotModelled, c.feature
+	case leftOut:
+		s.Text, s.Status, s.Reason = clip(s.Text), NotUnderstood, c.unmodelled
 	}
 	if c.in == global {
 		p.open(global, line)
@@ -190,16 +203,19 @@ func (p *parser) noteRefusal(line pastedLine) {
 func (p *parser) noteOwner(line pastedLine) {
 	const fix = "keep one config of one switch in each file"
 	keyword, rest, _ := strings.Cut(line.text, " ")
+	rest = strings.TrimSpace(rest)
 	switch {
+	case strings.EqualFold(keyword, "version") && releaseName.MatchString(rest):
+		p.release = releaseName.FindString(rest)
 	case keyword == "!Command:" && strings.HasPrefix(rest, "show running-config"):
 		if p.shows[rest] {
 			p.problems.add(line.at, "a second copy of the running config starts here: %s", fix)
 		}
 		p.shows[rest] = true
-	case (keyword == "hostname" || keyword == "switchname") && line.prompt == "" && !strings.Contains(rest, " "):
-		if p.hostname != "" && p.hostname != rest {
+	case (strings.EqualFold(keyword, "hostname") || strings.EqualFold(keyword, "switchname")) && rest != "" && !strings.Contains(rest, " "):
+		if line.prompt == "" && p.hostname.Known && p.hostname.V != rest {
 			p.problems.add(line.at, "a second switch is named here: %s", fix)
 		}
-		p.hostname = rest
+		p.hostname = seen.Shown(clip(rest), line.at)
 	}
 }

@@ -80,7 +80,7 @@ func TestIndentationTellsTheGlobalWatchdogFromAPorts(t *testing.T) {
 }
 
 func FuzzReadConfig(f *testing.F) {
-	for _, name := range []string{"nexus5600", "nexus9000"} {
+	for _, name := range []string{"nexus5600", "nexus9000", "shown9000"} {
 		f.Add(fixture(f, name))
 		f.Add(mangle(fixture(f, name), manglings["more"]))
 	}
@@ -124,9 +124,9 @@ func printable(t *testing.T, s string) {
 // Lines out of place, repeated or negated reach states that byte mutations rarely do.
 func TestShuffledLinesKeepTheInvariants(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pool := strings.Split(fixture(t, "nexus5600")+fixture(t, "nexus9000")+"exit\nend", "\n")
-	for i := range 200 {
-		lines := strings.Split(fixture(t, []string{"nexus5600", "nexus9000"}[i%2]), "\n")
+	pool := strings.Split(fixture(t, "nexus5600")+fixture(t, "nexus9000")+fixture(t, "shown9000")+portLines+"exit\nend", "\n")
+	for i := range 450 {
+		lines := strings.Split(fixture(t, []string{"nexus5600", "nexus9000", "shown9000"}[i%3]), "\n")
 		for range 3 {
 			at, line := random.IntN(len(lines)), pool[random.IntN(len(pool))]
 			switch random.IntN(3) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -22,7 +23,58 @@ func (c *Config) Platform() (name string, evidence []finding.Evidence, ok bool) 
 	return profile.Nexus5600, evidence, true
 }
 
-func (c *Config) mayBe5600() bool { return c.signs[family3000or9000] == nil }
+func (c *Config) mayBe5600() bool {
+	return c.dialect == Nexus5000 || c.dialect == UnknownDialect && !c.marksInQueues()
+}
+
+// Hostname returns the name that the config gives its switch.
+func (c *Config) Hostname() seen.Fact[string] { return c.hostname }
+
+// Dialect returns the family that the config's commands and release point to.
+func (c *Config) Dialect() Dialect { return c.dialect }
+
+// A Port is what a config says of an Ethernet port or a port-channel. What it leaves unsaid is unknown.
+type Port struct {
+	Name        string          // in full, as in Ethernet1/5
+	At          source.Position // where the config first names it
+	Description seen.Fact[string]
+	Rate        seen.Fact[unit.Rate]  // from speed or a breakout
+	MTU         seen.Fact[unit.Bytes] // the interface's own; ApplyPort gives the limit of each class
+	Channel     seen.Fact[string]     // the port-channel that it is a member of
+	Shutdown    seen.Fact[bool]
+	PFCMode     seen.Fact[string] // on, off or auto
+	// ObeysPause and SendsPause are link-level flow control (IEEE 802.3x).
+	ObeysPause, SendsPause seen.Fact[bool]
+}
+
+// Ports returns those that the config names, with what they take from port-channels and profiles.
+func (c *Config) Ports() []Port {
+	ports := make([]Port, len(c.portOrder))
+	for i, name := range c.portOrder {
+		ports[i], _ = c.Port(name)
+	}
+	return ports
+}
+
+// Port returns one of Ports, by any spelling of its name.
+func (c *Config) Port(name string) (Port, bool) {
+	name = stanzaName(name)
+	s := c.stanzaOf(name)
+	if s.speed.v == 0 {
+		s.speed.line = nil
+	}
+	return Port{
+		Name: name, At: s.at, Description: s.description.fact(), Rate: s.speed.fact(), MTU: s.mtu.fact(), Channel: s.channel.fact(),
+		Shutdown: s.shutdown.fact(), PFCMode: s.pfcMode.fact(), ObeysPause: s.obeysPause.fact(), SendsPause: s.sendsPause.fact(),
+	}, c.ports[name] != nil
+}
+
+func (s stated[T]) fact() seen.Fact[T] {
+	if !s.given() || s.line.builtIn != nil {
+		return seen.Fact[T]{}
+	}
+	return seen.Shown(s.v, s.line.At)
+}
 
 // Evidence quotes the line.
 func (l *Line) Evidence() finding.Evidence { return finding.Evidence{At: l.At, Text: l.Text} }
@@ -70,6 +122,7 @@ func (c *Config) BareVOQLimit() (finding.Evidence, bool) {
 func (c *Config) PortGroups() [][]string {
 	type settings struct {
 		policies [slots]string
+		watchdog portWatchdog
 		pfcMode  string
 		mtu      unit.Bytes
 		routed   bool
@@ -81,7 +134,7 @@ func (c *Config) PortGroups() [][]string {
 		if s.policies == c.system.policies && !s.pfcMode.given() {
 			continue
 		}
-		key := settings{pfcMode: s.pfcMode.v, mtu: s.mtu.v, routed: s.routed.v}
+		key := settings{watchdog: s.watchdog.v, pfcMode: s.pfcMode.v, mtu: s.mtu.v, routed: s.routed.v}
 		for at, attached := range s.policies {
 			key.policies[at] = attached.v
 		}

@@ -16,15 +16,19 @@ const defaultClass = "class-default"
 var (
 	// queueClass gives the group of a Nexus 9000's fixed classes, such as c-out-8q-q3 and c-nq-default.
 	queueClass   = regexp.MustCompile(`(?i)^c-(?:(?:in|out)-(?:8q-)?q|(?:8q-)?nq)(?:([1-7])|-default)$`)
-	systemClass  = regexp.MustCompile(`^(class-(fcoe|all-flood|ip-multicast|iscsi|ndb-default)$|c-dflt-)`)
+	systemClass  = regexp.MustCompile(`^(class-(all-flood|ip-multicast|iscsi|ndb-default)$|c-dflt-)`)
 	systemPolicy = regexp.MustCompile(`^(fcoe-)?default-.*policy`)
 )
 
 // resolve links names to what they name, and settles the status of the lines in blocks.
 func (e *editor) resolve() {
+	e.portOrder = slices.SortedFunc(maps.Keys(e.ports), comparePorts)
+	for _, name := range e.portOrder {
+		e.resolveProfiles(e.ports[name])
+	}
+	e.addDefaults()
 	reported := map[mapName]bool{}
 	e.resolveStanza(&e.system, reported)
-	e.portOrder = slices.SortedFunc(maps.Keys(e.ports), comparePorts)
 	for _, name := range e.portOrder {
 		e.resolveStanza(e.ports[name], reported)
 	}
@@ -41,11 +45,37 @@ func (e *editor) resolve() {
 			line.mark(Ignored, b.unused)
 		}
 	}
+	e.markPerhapsAttached()
+}
+
+// deepestProfile is how many port profiles NX-OS is recalled to let inherit from one another.
+const deepestProfile = 4
+
+// resolveProfiles fills a port's stanza in from the profiles that it inherits.
+func (e *editor) resolveProfiles(s *stanza) {
+	inherited := s.profile
+	for level := 0; inherited.given() && level < deepestProfile; level++ {
+		p := e.profiles[inherited.v]
+		if p == nil {
+			inherited.line.mark(NotUnderstood, "the port profile is not in the file: add `show running-config port-profile`")
+			return
+		}
+		if !p.enabled {
+			inherited.line.mark(Ignored, "the profile lacks `state enabled`")
+			return
+		}
+		p.inUse, inherited = true, p.profile
+		s.inherit(&p.stanza)
+		s.shutdown = s.shutdown.or(p.shutdown)
+	}
 }
 
 func (e *editor) resolveStanza(s *stanza, reported map[mapName]bool) {
 	for at, attached := range s.policies {
 		name := mapName{slotKinds[at], attached.v}
+		if attached.given() && e.policies[name] == nil {
+			e.addBuiltIn(name, attached.line)
+		}
 		switch p := e.policies[name]; {
 		case !attached.given():
 		case p != nil:
@@ -82,7 +112,10 @@ func (e *editor) resolvePolicy(p *policy) {
 		c.inUse = p.inUse
 		e.resolveClass(c)
 		if p.kind == kindQueuing {
-			markWrongWay(p, c)
+			e.markLeftOut(p, c)
+		}
+		if e.dialect == Nexus9000 {
+			c.mtu.line.mark(Ignored, "on a Nexus 9000 it only sizes buffers; the interface's mtu limits frames")
 		}
 	}
 	if p.kind == kindQoS && p.inUse {
@@ -100,9 +133,17 @@ func (e *editor) resolveClass(c *class) {
 		c.groups = []device.Group{0}
 	case fixed != nil && c.kind != kindQoS:
 		c.builtIn, c.groups = true, []device.Group{device.Group((fixed[1] + "0")[0] - '0')}
-		e.signs[family3000or9000] = append(e.signs[family3000or9000], c.header)
+	case c.name == fcoeClass && (m == nil || len(m.matches) == 0) && c.kind == kindQoS:
+		c.cos = make([]*Line, device.Priorities)
+		c.cos[fcoeCoS] = c.header
+	case c.name == fcoeClass && c.kind != kindQoS:
+		c.groups = []device.Group{fcoeGroup}
+	case m == nil && c.kind == kindNetwork && c.group.given():
+		c.groups = []device.Group{c.group.v}
 	case (m == nil || len(m.matches) == 0) && systemClass.MatchString(c.name):
 		markAll(c.lines, "what this built-in class matches is not in the config")
+	case m == nil && e.showsPolicies:
+		markAll(c.lines, "what its class matches is not in the file: add `show class-map`")
 	case m == nil:
 		undefined(e, c.header, "class-map", c.mapName, e.classMaps)
 	case c.kind == kindQoS:
@@ -147,8 +188,11 @@ func (m *classMap) labels() (dscp, cos []*Line) {
 	return dscp, cos
 }
 
-// markWrongWay marks the actions of a queuing class that the policy's direction leaves out.
-func markWrongWay(p *policy, c *class) {
+// markLeftOut marks the actions of a queuing class that the policy's direction or the ASIC leaves out.
+func (e *editor) markLeftOut(p *policy, c *class) {
+	if e.dialect.alphas(c.name) == nil {
+		c.queueAlpha.line.mark(NotUnderstood, "its meaning depends on the switch's ASIC")
+	}
 	if !p.slots[queuingIn] {
 		c.pause.line.mark(NotUnderstood, "pause thresholds are modelled only in an input policy")
 	}

@@ -43,7 +43,7 @@ func TestRealConfigs(t *testing.T) {
 		{
 			samples + "n93180ycfx3_generated_config_rdma.txt", "Ethernet1/1",
 			`cos.3=3 cos.7=7 classes.3.pfc.enabled=true classes.3.ecn.kmin=300KB classes.3.ecn.kmax=300KB classes.3.ecn.pmax=100%
-			classes.3.weight=50 classes.0.weight=48 classes.7.weight=2`, "",
+			classes.3.mtu=9.216KB classes.3.weight=50 classes.0.weight=48 classes.7.weight=2`, "",
 		},
 		{
 			samples + "n9k_fx2_typed_config_roce.txt", "Ethernet1/54",
