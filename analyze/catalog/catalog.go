@@ -1,5 +1,6 @@
 // Package catalog lists and shows what is built in: scenarios (catalog.go), and switch platforms and
-// NIC profiles (hardware.go). It also validates scenarios. Start at List.
+// NIC profiles (hardware.go). It also validates scenarios, and writes their
+// switches as NX-OS lines (nxos.go). Start at List.
 package catalog
 
 import (

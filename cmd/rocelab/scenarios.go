@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/rocelab/rocelab/analyze/catalog"
@@ -31,17 +33,27 @@ func listCommand(name, summary string) *cobra.Command {
 
 func showCommand() *cobra.Command {
 	var request catalog.ShowRequest
+	var asNXOS bool
 	command := &cobra.Command{
-		Use:   "show NAME",
+		Use:   "show NAME [--nxos [SWITCH]]",
 		Short: "Print a built-in scenario, or the values of a platform or NIC profile with their sources",
 		Example: `  rocelab scenarios show dumbbell
   rocelab scenarios show n5624q --out case
-  rocelab scenarios show connectx`,
-		Args: cobra.MatchAll(needs(`one of the things that "rocelab scenarios" lists`), cobra.MaximumNArgs(1)),
+  rocelab scenarios show connectx
+  rocelab scenarios show fabric.yaml --nxos leaf0`,
+		Args: cobra.MatchAll(needs(`one of the things that "rocelab scenarios" lists`), func(command *cobra.Command, arguments []string) error {
+			if asNXOS {
+				return cobra.MaximumNArgs(2)(command, arguments)
+			}
+			return cobra.MaximumNArgs(1)(command, arguments)
+		}),
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return startingWith(typed, catalog.Names()), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(command *cobra.Command, arguments []string) error {
+			if asNXOS {
+				return catalog.ShowNXOS(arguments[0], strings.Join(arguments[1:], ""), command.OutOrStdout(), command.ErrOrStderr())
+			}
 			request.Name = arguments[0]
 			return catalog.Show(request, command.OutOrStdout())
 		},
@@ -52,6 +64,10 @@ func showCommand() *cobra.Command {
 	command.Flags().Func("rate", "show hardware values for a port of this `SPEED` (default 100G)", func(text string) error {
 		return request.Rate.UnmarshalText([]byte(text))
 	})
+	command.Flags().BoolVar(&asNXOS, "nxos", false, "print a switch of the scenario, built in or a file, as NX-OS lines")
+	for _, other := range []string{"format", "out", "rate"} {
+		command.MarkFlagsMutuallyExclusive("nxos", other)
+	}
 	return command
 }
 
