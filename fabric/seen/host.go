@@ -97,31 +97,35 @@ func (j JobClass) DSCP() device.DSCP { return device.DSCP(j.ToS.V >> 2) }
 
 // The measures that only NICs have.
 const (
-	MarksReceived    Measure = "marks_received"
-	CNPsSent         Measure = "cnps_sent"
-	CNPsHandled      Measure = "cnps_handled"
-	CNPsIgnored      Measure = "cnps_ignored"
-	SlowRestartCNPs  Measure = "slow_restart_cnps" // counted among those handled, though no mark caused them
-	OutOfSequence    Measure = "out_of_sequence"
-	SequenceNAKs     Measure = "sequence_naks"
-	Timeouts         Measure = "timeouts"
-	PausedTx         Measure = "pause_tx_us"
-	PausedRx         Measure = "pause_rx_us"
-	PauseStorms      Measure = "pause_storms" // times that the NIC gave up pausing
-	PauseWarnings    Measure = "pause_storm_warnings"
-	PauseEnds        Measure = "pause_rx_transitions"
-	ResumeTx         Measure = "resume_tx" // where a NIC counts them apart from pauses
-	ResumeRx         Measure = "resume_rx"
-	HostMarks        Measure = "host_marks"        // made by the NIC itself, because its host is slow
-	NoReceiveBuffer  Measure = "no_receive_buffer" // the application had posted none
-	ReceiverNotReady Measure = "receiver_not_ready"
-	Duplicates       Measure = "duplicates"
-	ReadGaps         Measure = "read_gaps"
-	AdaptiveResends  Measure = "adaptive_resends"
-	RetriesExceeded  Measure = "retries_exceeded"
-	ICRCErrors       Measure = "icrc_errors"
-	RDMATxBytes      Measure = "rdma_tx_bytes"
-	RDMARxBytes      Measure = "rdma_rx_bytes"
+	MarksReceived       Measure = "marks_received"
+	CNPsSent            Measure = "cnps_sent"
+	CNPsHandled         Measure = "cnps_handled"
+	CNPsIgnored         Measure = "cnps_ignored"
+	SlowRestartCNPs     Measure = "slow_restart_cnps" // counted among those handled, though no mark caused them
+	OutOfSequence       Measure = "out_of_sequence"
+	SequenceNAKs        Measure = "sequence_naks"
+	Timeouts            Measure = "timeouts"
+	PausedTx            Measure = "pause_tx_us"
+	PausedRx            Measure = "pause_rx_us"
+	PauseStorms         Measure = "pause_storms" // times that the NIC gave up pausing
+	PauseWarnings       Measure = "pause_storm_warnings"
+	PauseEnds           Measure = "pause_rx_transitions"
+	ResumeTx            Measure = "resume_tx" // where a NIC counts them apart from pauses
+	ResumeRx            Measure = "resume_rx"
+	HostMarks           Measure = "host_marks" // made by the NIC itself, because its host is slow
+	HostBufferDrops     Measure = "host_buffer_drops"
+	HostCongestionDrops Measure = "host_congestion_drops"
+	LinkPausedTx        Measure = "link_pause_tx_us"
+	LinkPausedRx        Measure = "link_pause_rx_us"
+	NoReceiveBuffer     Measure = "no_receive_buffer" // the application had posted none
+	ReceiverNotReady    Measure = "receiver_not_ready"
+	Duplicates          Measure = "duplicates"
+	ReadGaps            Measure = "read_gaps"
+	AdaptiveResends     Measure = "adaptive_resends"
+	RetriesExceeded     Measure = "retries_exceeded"
+	ICRCErrors          Measure = "icrc_errors"
+	RDMATxBytes         Measure = "rdma_tx_bytes"
+	RDMARxBytes         Measure = "rdma_rx_bytes"
 )
 
 // A Trace follows one class of a host's traffic through a NIC.
