@@ -1,4 +1,4 @@
-// Package nxos reads Cisco NX-OS text as people paste it. Start at ReadConfig and ReadPFCTable.
+// Package nxos reads Cisco NX-OS text as people paste it. Start at ReadConfig.
 //
 // A config passes through four steps. parse.go matches each cleaned line (paste.go) against the
 // command table (commands.go). The commands edit the switch's own model (model.go, edit_*.go).

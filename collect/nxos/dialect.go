@@ -29,9 +29,9 @@ const (
 
 // identity is what a file says of itself.
 type identity struct {
-	hostname      seen.Fact[string]
-	release       string
-	showsPolicies bool // it holds the output of `show policy-map`
+	hostname seen.Fact[string]
+	release  string
+	partial  bool // it holds show output that may use what it does not define
 }
 
 // Releases, as in 7.3(8)N1(1), 6.0(2)U6(10), 7.0(3)I7(9) and 10.3(4a). The letters are recalled.

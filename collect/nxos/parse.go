@@ -211,7 +211,7 @@ func (p *parser) noteOwner(line pastedLine) {
 		if p.shows[rest] {
 			p.problems.add(line.at, "a second copy of the running config starts here: %s", fix)
 		}
-		p.shows[rest] = true
+		p.shows[rest], p.partial = true, p.partial || strings.HasPrefix(rest, "show running-config interface")
 	case (strings.EqualFold(keyword, "hostname") || strings.EqualFold(keyword, "switchname")) && rest != "" && !strings.Contains(rest, " "):
 		if line.prompt == "" && p.hostname.Known && p.hostname.V != rest {
 			p.problems.add(line.at, "a second switch is named here: %s", fix)

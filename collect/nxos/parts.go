@@ -21,7 +21,7 @@ func ReadConfigParts(files []text.File) (*Config, error) {
 			return nil, err
 		}
 		c.OtherLines += parsed.others
-		c.identity = identity{cmp.Or(c.hostname, parsed.hostname), cmp.Or(c.release, parsed.release), c.showsPolicies || parsed.showsPolicies}
+		c.identity = identity{cmp.Or(c.hostname, parsed.hostname), cmp.Or(c.release, parsed.release), c.partial || parsed.partial}
 		c.statements = append(c.statements, parsed.statements...)
 	}
 	return build(c, found)
@@ -34,7 +34,7 @@ func (c *Config) QoSText() string {
 	if c.release != "" {
 		b.WriteString("version " + c.release + "\n")
 	}
-	if c.showsPolicies {
+	if c.partial {
 		b.WriteString("Type qos policy-maps\n") // such text may lack class-maps and attachments
 	}
 	before := global

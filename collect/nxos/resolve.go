@@ -82,6 +82,8 @@ func (e *editor) resolveStanza(s *stanza, reported map[mapName]bool) {
 			p.inUse, p.slots[at] = true, true
 		case systemPolicy.MatchString(name.name):
 			attached.line.mark(NotUnderstood, "the running config omits this built-in policy; add it from `show policy-map`")
+		case e.partial:
+			attached.line.mark(NotUnderstood, "the policy is not in the file: add `show running-config ipqos`")
 		case !reported[name]:
 			reported[name] = true
 			undefined(e, attached.line, "policy-map", name, e.policies)
@@ -142,7 +144,7 @@ func (e *editor) resolveClass(c *class) {
 		c.groups = []device.Group{c.group.v}
 	case (m == nil || len(m.matches) == 0) && systemClass.MatchString(c.name):
 		markAll(c.lines, "what this built-in class matches is not in the config")
-	case m == nil && e.showsPolicies:
+	case m == nil && e.partial:
 		markAll(c.lines, "what its class matches is not in the file: add `show class-map`")
 	case m == nil:
 		undefined(e, c.header, "class-map", c.mapName, e.classMaps)

@@ -30,3 +30,10 @@ func TestBuiltInPoliciesAreThoseThatASwitchShows(t *testing.T) {
 		}
 	}
 }
+
+func TestRealInterfacesWithoutTheirPolicies(t *testing.T) {
+	c := mustRead(t, sample(t, samples+"n9k_10x_show_running_config_interface.txt").Text)
+	if p, _ := c.Port("e1/1"); p.MTU.V != 9216 || p.Description.V == "" || c.Doubts(Classification) == nil {
+		t.Errorf("%+v, with doubts %v", p, c.Doubts(Classification))
+	}
+}

@@ -44,7 +44,7 @@ func (p *parser) readShown(line pastedLine, words []string) bool {
 	if heading := shownHeading.FindStringSubmatch(joined); heading != nil {
 		isPolicies := strings.EqualFold(heading[2], "policy")
 		*s = shownOutput{ofSystem: s.ofSystem, listing: isPolicies && strings.EqualFold(heading[1], string(kindNetwork))}
-		p.mode, p.showsPolicies = global, p.showsPolicies || isPolicies
+		p.mode, p.partial = global, p.partial || isPolicies
 	} else if shownTarget.MatchString(joined) {
 		*s = shownOutput{target: joined, skipping: strings.EqualFold(joined, "control plane")}
 		p.mode = global
@@ -64,7 +64,7 @@ func (p *parser) readShownPolicy(line pastedLine, kind, way, name string) {
 		p.imply(line, "system qos", "service-policy type network-qos "+s.listed[0])
 	}
 	*s = shownOutput{target: s.target, policy: "policy-map type " + kind + " " + name}
-	p.showsPolicies = true
+	p.partial = true
 	if s.target == "" {
 		p.imply(line, "system qos")
 	} else {
@@ -126,7 +126,7 @@ func (p *parser) imply(line pastedLine, commands ...string) {
 // markPerhapsAttached doubts the policies that `show policy-map` lists, as it does not say where they
 // are attached, unless the file has shown what the system and some port do attach.
 func (e *editor) markPerhapsAttached() {
-	if !e.showsPolicies {
+	if !e.partial {
 		return
 	}
 	for _, p := range e.policies {
