@@ -144,13 +144,17 @@ func lowerThresholds(s *scenarios.Scenario, found []*diagnosis) *experiment {
 		set:     []scenarios.Override{classKey(at, "ecn.enabled", true), classKey(at, "ecn.kmin", kmin), classKey(at, "ecn.kmax", kmax)},
 	}
 	config := configOf(s, at.id)
-	e.typeInto(s, config, at.class().ECN.Kmin.Origin, func() (finding.Change, bool) {
-		return config.ChangeMarking(at.group, at.rate, twoDigits(bare/3), bare)
+	ecn := &at.class().ECN
+	return e.typeInto(s, config, ecn.Kmin.Origin, func() (finding.Change, bool) {
+		if s.Fabric.SwitchAt(at.id).Platform != profile.Nexus5600 {
+			return config.ChangeRamp(s.Fabric.End(at.id).Port, at.group, kmin, kmax, ecn.Pmax.V, ecn.Weight.V)
+		}
+		change, ok := config.ChangeMarking(at.group, at.rate, twoDigits(bare/3), bare)
+		if ok {
+			e.purpose = fmt.Sprintf("Lower the marking thresholds to %d and %d", twoDigits(bare/3), bare)
+		}
+		return change, ok
 	})
-	if e.change != nil {
-		e.purpose = fmt.Sprintf("Lower the marking thresholds to %d and %d", twoDigits(bare/3), bare)
-	}
-	return e
 }
 
 // twoDigits rounds down to a number that a person would type.
