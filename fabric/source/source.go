@@ -2,7 +2,10 @@
 // can be trusted (Origin), and what is wrong with an input (Problem).
 package source
 
-import "fmt"
+import (
+	"fmt"
+	"path/filepath"
+)
 
 // A Position is a place in a file. Line and Column count from 1; zero means unknown.
 type Position struct {
@@ -21,6 +24,9 @@ func (p Position) String() string {
 		return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 	}
 }
+
+// Short leaves out the file's folder and the column.
+func (p Position) Short() string { return Position{File: filepath.Base(p.File), Line: p.Line}.String() }
 
 // MarshalText writes the position as String does.
 func (p Position) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
