@@ -1,13 +1,15 @@
 // Package collect turns the files that people bring from a real fabric into a Lab. Start at Read.
 //
-// files.go finds the files, readers.go tells what each holds, devices.go sorts them into switches and
+// read.go finds the files, readers.go tells what each holds, devices.go sorts them into switches and
 // hosts, and links.go cables those together. Each format has its reader in a package below.
 package collect
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/pcap"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/profile"
@@ -22,19 +24,31 @@ import (
 type Lab struct {
 	Switches []*Switch
 	Hosts    []*seen.Host
+	Captures []*pcap.Summary
 	Links    []Link
 	Files    []string         // those that were read
 	Skipped  []source.Problem // the files in folders that nothing reads
 	Notes    []source.Problem // what was read but could not be used
 }
 
+// Remarks returns the notes and the first of the skipped files, for standard error.
+func (l *Lab) Remarks() []source.Problem {
+	const mostListed = 10
+	remarks := slices.Clone(l.Notes)
+	for i, skipped := range l.Skipped {
+		if i == mostListed {
+			return append(remarks, source.Problem{Message: fmt.Sprintf("%d more skipped: inspect --verbose lists them", len(l.Skipped)-i)})
+		}
+		remarks = append(remarks, source.Problem{At: skipped.At, Message: "skipped: " + skipped.Message})
+	}
+	return remarks
+}
+
 // A Switch is what one switch shows, and its config.
 type Switch struct {
 	seen.Switch
 	Config *nxos.Config // nil without one
-	// ConfigText is what Config was read from, and Shown the texts that hold show commands.
-	ConfigText text.File
-	Shown      []text.File
+	Shown  []text.File  // the texts that hold its show commands
 }
 
 // A Link is one cable.
@@ -119,6 +133,13 @@ func ApplyShown(settings *device.Port, shown *seen.SwitchPort) {
 		observe(&class.Strict, c.Strict)
 		observe(&class.Weight, c.Weight)
 		observe(&class.PFC.Enabled, c.NoDrop)
+		observe(&class.ECN.Enabled, c.ECN)
+		observe(&class.ECN.Kmin, converted(c.Kmin, device.Threshold{Size: c.Kmin.V}))
+		observe(&class.ECN.Kmax, converted(c.Kmax, device.Threshold{Size: c.Kmax.V}))
+		observe(&class.ECN.Pmax, converted(c.Pmax, unit.Fraction(c.Pmax.V)/100))
+		if c.NoDrop.V {
+			observe(&class.CoS, c.Priority)
+		}
 		// A drop class shows thresholds of zero.
 		if c.XOFF.V == 0 || c.NoDrop.Known && !c.NoDrop.V {
 			continue
@@ -130,7 +151,7 @@ func ApplyShown(settings *device.Port, shown *seen.SwitchPort) {
 			class.PFC.XON = setting.Value[unit.Bytes]{}
 		}
 		if c.Buffer.V >= c.XOFF.V {
-			observe(&class.PFC.Headroom, seen.Shown(device.Headroom{Bytes: c.Buffer.V - c.XOFF.V}, c.Buffer.At))
+			observe(&class.PFC.Headroom, converted(c.Buffer, device.Headroom{Bytes: c.Buffer.V - c.XOFF.V}))
 		}
 	}
 }
@@ -139,4 +160,8 @@ func observe[T comparable](target *setting.Value[T], shown seen.Fact[T]) {
 	if shown.Known {
 		*target = setting.Value[T]{V: shown.V, Origin: source.Origin{Provenance: source.Observed, At: shown.At, InDevice: true}}
 	}
+}
+
+func converted[From, To any](shown seen.Fact[From], v To) seen.Fact[To] {
+	return seen.Fact[To]{V: v, At: shown.At, Known: shown.Known}
 }
