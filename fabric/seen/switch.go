@@ -115,7 +115,7 @@ const (
 
 // Counters returns the port's counts in the form that a simulation gives. Node and Peer are empty.
 func (p *SwitchPort) Counters() counter.Port {
-	port := counter.Port{Port: p.Name, Counters: counters(p.total)}
+	port := counter.Port{Port: p.Name, Counters: counters(p.Total)}
 	if p.PFCMode.Known {
 		port.Shown = &counter.Shown{
 			At:            p.PFCMode.At,
@@ -146,9 +146,9 @@ func (p *SwitchPort) Counters() counter.Port {
 	return port
 }
 
-// total is the port's own count, or the sum over its groups if that is more: some switches leave
+// Total is the port's own count, or the sum over its groups if that is more: some switches leave
 // their queues' drops out of the port's.
-func (p *SwitchPort) total(m Measure) counter.Count {
+func (p *SwitchPort) Total(m Measure) counter.Count {
 	own, known := p.Counts.Of(m)
 	var sum uint64
 	for group := range device.Group(device.Groups) {
