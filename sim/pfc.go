@@ -155,6 +155,9 @@ func (p *pfcPort) send(now unit.Time, f pauseFrame) {
 		p.busyUntil = max(now, p.busyUntil) + span
 		p.lastEnds, p.lastIsLost = p.busyUntil, p.fault != nil && p.fault.loses(p.busyUntil+p.flight)
 	}
+	if p.fault != nil {
+		p.fault.logPause(p.lastEnds-span, f, p.lastIsLost)
+	}
 	if f.at = p.lastEnds + p.flight; p.lastIsLost {
 		return
 	}

@@ -16,7 +16,7 @@ type port struct {
 	busyUntil unit.Time
 	flight    unit.Time // the link's delay and the peer's latency
 	dataSent  int64
-	fault     *fault // nil on a sound link
+	fault     *fault // nil on a sound link with no tap
 	clock     byteClock
 
 	owner  *node
@@ -33,8 +33,7 @@ func (p *port) transmit(now unit.Time, next hop, body packet) {
 	p.busyUntil = now + p.clock.span(body.size)
 	p.dataSent += int64(body.flags & flagPayload)
 	arrival := p.busyUntil + p.flight
-	if p.fault != nil && p.fault.loses(arrival) {
-		p.fault.lost.add(body.size)
+	if p.fault != nil && p.fault.intercepts(now, arrival, next, body) {
 		return
 	}
 	n := len(p.out.frames)
@@ -85,12 +84,22 @@ func (c *byteClock) span(size uint16) unit.Time {
 	return unit.Time(max((uint64(size)*c.perByte+c.perFrame)>>clockBits, 1)) * c.tick
 }
 
-// A fault makes one direction of a link lose frames.
+// A fault makes one direction of a link lose frames, or shows them to taps.
 type fault struct {
 	loss    unit.Fraction
 	failsAt unit.Time
 	dice    dice
 	lost    tally
+	logs    []*tapLog
+}
+
+// intercepts reports whether the packet is lost.
+func (f *fault) intercepts(start, arrival unit.Time, next hop, body packet) bool {
+	lost := f.loses(arrival)
+	if f.logPacket(start, next, body, lost); lost {
+		f.lost.add(body.size)
+	}
+	return lost
 }
 
 func (f *fault) loses(arrival unit.Time) bool {

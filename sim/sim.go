@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/rocelab/rocelab/fabric"
+	"github.com/rocelab/rocelab/fabric/tap"
 	"github.com/rocelab/rocelab/fabric/traffic"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim/result"
@@ -27,6 +28,8 @@ type Experiment struct {
 type Options struct {
 	Threads int  // zero picks the faster way
 	Series  bool // record result.Series
+	// Taps are given their frames in batches, and all of them by the time that the run has ended.
+	Taps []tap.Tap
 	// Progress, when set, is called now and then with the simulated time and the share of the work done.
 	Progress func(now unit.Time, done unit.Fraction)
 }
@@ -69,6 +72,7 @@ type Simulation struct {
 	deadlocks   deadlocks
 	livelock    livelock
 	recorder    *recorder
+	linkTaps    []*linkTap
 }
 
 // New sets e up at time zero. The caller must Close it.
@@ -86,6 +90,7 @@ func New(e *Experiment, options Options) (*Simulation, error) {
 		return nil, err
 	}
 	s.buildWorkload()
+	s.buildTaps()
 	s.enlistNodes()
 	s.crew = newCrew(options.Threads)
 	if options.Series {
@@ -109,7 +114,10 @@ func (s *Simulation) Advance(ctx context.Context, until unit.Time) (ended bool) 
 		s.now = min(barrier, s.stopAt)
 		s.atBarrier()
 	}
-	return s.now >= s.stopAt
+	if ended = s.now >= s.stopAt; ended {
+		s.drainTaps(never)
+	}
+	return ended
 }
 
 func (s *Simulation) stop(at unit.Time, why result.EndReason) {
@@ -125,6 +133,7 @@ func (s *Simulation) afterTurn(ctx context.Context) {
 	const framesBetweenPolls = 500_000
 	if s.untilPoll -= 1 + s.colours[s.turn].frames; s.untilPoll < 0 {
 		s.untilPoll = framesBetweenPolls
+		s.drainTaps(min(s.nextEvent(), s.nextBarrier()))
 		if ctx.Err() != nil && s.ending == result.Duration && s.reached < s.stopAt {
 			s.stop(max(s.reached, s.now), result.Interrupted)
 		} else if s.options.Progress != nil {
