@@ -57,23 +57,30 @@ func sameFile(a, b string) bool {
 
 // WriteFile replaces the file at path with what write produces: wholly, or not at all.
 func WriteFile(path string, write func(io.Writer) error) error {
-	const everyone = 0o666 // less the umask
 	var content bytes.Buffer
 	if err := write(&content); err != nil {
 		return err
 	}
-	// A rename would replace a pipe, a device or a link instead of writing through it.
-	save, target := maybe.WriteFile, path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
-	if info, err := os.Lstat(target); err == nil && !info.Mode().IsRegular() {
+	save := maybe.WriteFile
+	target, inPlace := destination(path)
+	if inPlace {
 		save = os.WriteFile
 	}
 	if err := save(target, content.Bytes(), everyone); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+const everyone = 0o666 // less the umask
+
+// destination looks ahead, as a rename would replace a pipe, a device or a link instead of writing through it.
+func destination(path string) (target string, inPlace bool) {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	info, err := os.Lstat(path)
+	return path, err == nil && !info.Mode().IsRegular()
 }
 
 // WriteTo writes to the file at path, or to stdout when path is empty.

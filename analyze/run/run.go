@@ -1,6 +1,6 @@
 // Package run simulates scenarios and tests their expectations. Start at Do (run.go); simulate.go
-// runs the seeds, verdict.go judges them, data.go writes JSON and CSV, and page.go lays out the text
-// and the report.
+// runs the seeds, verdict.go judges them, data.go writes JSON and CSV, page.go lays out the text
+// and the report, and pcap.go writes captures.
 package run
 
 import (
@@ -26,8 +26,9 @@ type Request struct {
 
 	Format      output.Format
 	Out, Report string // files; empty for standard output, and for no report
-	Series      bool   // put time series in the JSON
-	Flows       bool   // list flows however many there are
+	Pcaps       []Pcap
+	Series      bool // put time series in the JSON
+	Flows       bool // list flows however many there are
 	Quiet       bool
 	Command     []string // for the report's footer
 }
@@ -39,16 +40,22 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	captures, err := startCaptures(loaded, request.Pcaps)
+	if err != nil {
+		return err
+	}
+	defer captures.discard()
 	var progress *output.Progress
 	if !request.Quiet {
 		progress = output.NewProgress(stderr)
 	}
-	studies, err := simulateAll(ctx, loaded, request, progress)
+	studies, err := simulateAll(ctx, loaded, request, captures.taps(), progress)
 	progress.Close()
 	if err != nil {
 		return err
 	}
 	err = output.WriteTo(request.Out, stdout, func(w io.Writer) error { return write(w, studies, request) })
+	err = errors.Join(err, captures.finish(studies, stderr))
 	if request.Report != "" {
 		err = errors.Join(err, output.WriteFile(request.Report, reportPage(studies, request.Command).WriteHTML))
 	}
@@ -68,7 +75,11 @@ func load(request Request, stderr io.Writer) (loaded []*scenarios.Scenario, err 
 			loaded, inputs = append(loaded, scenario), append(inputs, scenario.Inputs...)
 		}
 	}
-	return loaded, errors.Join(err, output.CheckFiles(inputs, request.Out, request.Report))
+	outputs := []string{request.Out, request.Report}
+	for _, p := range request.Pcaps {
+		outputs = append(outputs, p.File)
+	}
+	return loaded, errors.Join(err, output.CheckFiles(inputs, outputs...))
 }
 
 func write(w io.Writer, studies []*study, request Request) error {

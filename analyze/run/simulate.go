@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/tap"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/scenarios/expect"
@@ -20,6 +21,7 @@ import (
 // A study is one scenario's runs. Only the first seed's is kept whole.
 type study struct {
 	scenario *scenarios.Scenario
+	taps     []tap.Tap // on the first seed's run
 	first    *result.Run
 	samples  []sample // one for each seed that was started
 	partial  bool     // it was interrupted
@@ -34,11 +36,11 @@ type sample struct {
 }
 
 // simulateAll gives every scenario a study, even after ctx ends, so that none goes missing unremarked.
-func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Request, progress *output.Progress) ([]*study, error) {
+func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Request, taps []tap.Tap, progress *output.Progress) ([]*study, error) {
 	studies := make([]*study, len(loaded))
 	meter := &meter{progress: progress, runs: len(loaded) * request.Replicates}
 	for i, scenario := range loaded {
-		studies[i] = &study{scenario: scenario}
+		studies[i] = &study{scenario: scenario, taps: taps}
 		if err := studies[i].simulate(ctx, request, meter); err != nil {
 			return nil, err
 		}
@@ -62,6 +64,9 @@ func (s *study) simulate(ctx context.Context, request Request, meter *meter) err
 		sample := &samples[i]
 		group.Go(func() error {
 			options := sim.Options{Threads: threads, Series: i == 0 && (request.Series || request.Report != "")}
+			if i == 0 {
+				options.Taps = s.taps
+			}
 			options.Progress = meter.track(s.scenario.Name)
 			failures[i] = s.replicate(ctx, i, options, sample)
 			return nil

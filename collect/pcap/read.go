@@ -28,7 +28,10 @@ const gzipMagic, ngMagic, magicLength = "\x1f\x8b", "\n\r\r\n", 4
 // The magic numbers of pcap: microseconds and nanoseconds, in both byte orders.
 var pcapMagics = []string{"\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\xa1\xb2\x3c\x4d"}
 
-// Holds reports whether a file that begins with head is a capture. A gzipped one needs 512 bytes or so.
+// HeadLength is how much of a file Holds needs, to see past gzip's header and tables.
+const HeadLength = 4096
+
+// Holds reports whether a file that begins with head is a capture.
 func Holds(head []byte) bool {
 	content, err := unzip(bytes.NewReader(head))
 	if err != nil {
