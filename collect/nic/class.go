@@ -41,6 +41,7 @@ var classLayouts = []layout{
 		r.deviceClass(m[0])
 	}),
 	line(perftest, opens, `Dual-port ?: \w+ Device ?: (\S+)`, titleRDMA),
+	line(perftest, follows, `Link type ?: (IB)`, readLinkLayer),
 	line(perftest, follows, `(?:Data ex\. method ?: \w+ )?TOS ?: (\d+)`, func(r *reader, m []string) {
 		r.jobClass(perftest, seen.JobClass{SetBy: "perftest --tos", Device: r.block.about.rdma}, m[1])
 	}),
@@ -60,6 +61,14 @@ func (r *reader) deviceClass(digits string) {
 	host := r.target().host
 	host.Jobs = slices.DeleteFunc(host.Jobs, func(old seen.JobClass) bool { return old.Scope == job.Scope && old.Device == job.Device })
 	r.note(r.at, r.block.kind, "")
+	if job.Device == "" && r.command.unnamedClass != "" && r.command.unnamedClass != digits {
+		r.command.unnamedClass = "mixed"
+		r.note(r.at, r.block.kind, "the devices' classes differ, and the output does not say whose each is: print each device's name too")
+		return
+	}
+	if job.Device == "" {
+		r.command.unnamedClass = digits
+	}
 	if digits == "-1" {
 		return
 	}
@@ -155,15 +164,14 @@ func (r *reader) readNCCL(line string) bool {
 		return true
 	}
 	r.close()
-	defer func(owner string) { r.owner = owner }(r.owner)
 	if host := ncclLine.FindStringSubmatch(before); host != nil {
-		r.owner = shortHost(host[1])
+		r.writer = shortHost(host[1])
 	}
 	r.readVariables(message)
 	switch {
 	case connects:
 		r.target().jobs.connected = here(r, uint8(0))
-	case starts && r.targets[r.owner] != nil:
+	case starts && r.targets[cmp.Or(r.writer, r.owner)] != nil:
 		r.target().jobs.started = here(r, uint8(0))
 	case using:
 		r.readNCCLDevices(message)

@@ -4,6 +4,8 @@
 package nic
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +13,9 @@ import (
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
+
+// splitLimit bounds hosts times lines, since each host's part keeps every line's place.
+const splitLimit = 1 << 26
 
 // Holds reports whether the file has anything that Read knows. Its name counts if it is a copy from sysfs.
 func Holds(file text.File) bool {
@@ -23,34 +28,49 @@ func Holds(file text.File) bool {
 func Hostnames(file text.File) []string {
 	r := newReader(file, nil)
 	r.run(func() bool { return false })
-	return slices.DeleteFunc(r.owners, func(name string) bool { return name == "" })
+	return r.hostnames()
 }
 
-// Read adds what the file shows to a host, keeping what it could read even if it returns problems.
-// Of a file about several hosts it reads the parts of the one that into names. Call Complete after a
-// host's last file.
-func Read(file text.File, into *seen.Host) error {
-	names := Hostnames(file)
-	if len(names) > 1 && !slices.Contains(names, into.Name.V) {
-		return source.Problemf(source.Position{File: file.Name},
-			"holds the output of several hosts (%s): save each host's in its own file", strings.Join(names[:2], ", "))
-	}
-	return ReadEach(file, func(name string) *seen.Host {
-		if len(names) > 1 && name != into.Name.V {
-			return new(seen.Host)
-		}
-		return into
+// Split returns a file for each host of a log that has several, with the other lines blank. It returns
+// any other file as it is, and one that is too large to split, which Read refuses.
+func Split(file text.File) []text.File {
+	r := newReader(file, nil)
+	var ownerOf []string // from line 0, which does not exist
+	r.run(func() bool {
+		ownerOf = append(ownerOf, cmp.Or(r.writer, r.owner))
+		return false
 	})
+	ownerOf = append(ownerOf, cmp.Or(r.writer, r.owner))
+	if len(r.hostnames()) < 2 || len(r.owners)*len(ownerOf) > splitLimit {
+		return []text.File{file}
+	}
+	var parts []text.File
+	lines := slices.Collect(strings.Lines(file.Text))
+	for _, owner := range r.owners {
+		var part strings.Builder
+		for i, line := range lines {
+			if ownerOf[i+1] != owner {
+				line = "\n"
+			}
+			part.WriteString(line)
+		}
+		parts = append(parts, text.File{Name: file.Name, Text: part.String()})
+	}
+	return parts
 }
 
-// ReadEach is Read in one pass for any number of hosts. It calls hostNamed once for each, and with ""
-// if some output has no name.
-func ReadEach(file text.File, hostNamed func(string) *seen.Host) error {
-	r := newReader(file, hostNamed)
+// Read adds what a file about one host shows, and keeps what it could read even if it returns problems.
+// Call Complete after a host's last file.
+func Read(file text.File, into *seen.Host) error {
+	if names := Hostnames(file); len(names) > 1 {
+		return source.Problemf(source.Position{File: file.Name},
+			"holds the output of %d hosts, such as %s and %s: save each host's in its own file", len(names), names[0], names[1])
+	}
+	r := newReader(file, into)
 	r.run(func() bool { return len(r.problems) >= problemLimit })
 	if !r.found {
 		return source.Problemf(source.Position{File: file.Name, Line: 1},
 			"holds no NIC output that rocelab knows: save that of ethtool -S, rdma statistic, mlnx_qos or mlxconfig, with its command")
 	}
-	return r.err()
+	return errors.Join(r.problems...)
 }

@@ -28,6 +28,9 @@ var portLayouts = []layout{
 			r.block.about = names{rdma: rdmaPort(m[2], m[5]), netdev: m[6], pci: deviceNamed(m[1]).pci}
 			r.nic().Up = here(r, m[7] == "Up")
 			r.setModel(m[3])
+			if ipOverInfiniBand.MatchString(m[6]) {
+				r.setLinkLayer("InfiniBand")
+			}
 			if m[4] != "" {
 				r.nic().Firmware = here(r, m[4])
 			}
@@ -110,6 +113,8 @@ func readGID(r *reader, m []string) {
 		r.setMAC(net.HardwareAddr{b[8] ^ 2, b[9], b[10], b[13], b[14], b[15]}.String())
 	}
 }
+
+var ipOverInfiniBand = regexp.MustCompile(`^ib[opsP]?\d`)
 
 var virtualInterface = regexp.MustCompile(`@|^(?:lo$|docker|br[-\d]|virbr|veth|vnet|tun|tap|cni|flannel|vxlan|ovs-|kube-|dummy)`)
 

@@ -1,7 +1,7 @@
 package nic
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -70,11 +70,12 @@ type reader struct {
 	at        source.Position
 	skip      int // bytes of rest that have been read already
 	fileNames names
-	// hostNamed is nil when the caller only wants to know what the file holds.
-	hostNamed func(string) *seen.Host
-	targets   map[string]*target
-	owners    []string
-	owner     string
+	// into is nil when the caller only wants to know what the file holds.
+	into    *seen.Host
+	targets map[string]*target
+	owners  []string
+	// owner is the host whose shell this is, and writer the one that the current line names, if it does.
+	owner, writer string
 
 	shell    shell
 	command  command
@@ -87,10 +88,10 @@ type reader struct {
 	problems []error
 }
 
-func newReader(file text.File, hostNamed func(string) *seen.Host) *reader {
+func newReader(file text.File, into *seen.Host) *reader {
 	name := filepath.ToSlash(file.Name)
 	r := &reader{
-		file: file, rest: file.Text, at: source.Position{File: file.Name}, hostNamed: hostNamed,
+		file: file, rest: file.Text, at: source.Position{File: file.Name}, into: into,
 		targets: map[string]*target{}, fileNames: namesInPath(name).or(namesInTitle(path.Base(name))),
 	}
 	if fileKind(name) != "" {
@@ -104,7 +105,7 @@ func (r *reader) run(stop func() bool) {
 		if stop() {
 			break
 		}
-		r.at.Line++
+		r.at.Line, r.writer = r.at.Line+1, ""
 		if r.skip <= 0 {
 			r.readLine(tidy(raw))
 		}
@@ -202,7 +203,7 @@ func (r *reader) add(b *block, n *seen.NIC, about names) {
 	host := r.target().host
 	continues := about == names{} && r.at.Line <= 1 && len(host.Sections) > 0 &&
 		path.Dir(host.Sections[len(host.Sections)-1].At.File) == path.Dir(r.file.Name) && fileKind(r.file.Name) != ""
-	if r.hostNamed != nil && !join(host, n, continues) {
+	if r.into != nil && !join(host, n, continues) {
 		r.problemAt(b.at, "more than %d ports on one host: leave out those that carry no RoCE", nicLimit)
 	}
 	if n.InfiniBand.V {
@@ -214,16 +215,14 @@ func (r *reader) add(b *block, n *seen.NIC, about names) {
 
 func (r *reader) target() *target {
 	r.found = true
-	t := r.targets[r.owner]
+	name := cmp.Or(r.writer, r.owner)
+	t := r.targets[name]
 	if t == nil {
-		t = &target{host: new(seen.Host)}
-		if r.hostNamed != nil {
-			t.host = r.hostNamed(r.owner)
+		t = &target{host: cmp.Or(r.into, new(seen.Host))}
+		if name != "" && !t.host.Name.Known {
+			t.host.Name = seen.Shown(name, source.Position{File: r.file.Name})
 		}
-		if r.owner != "" && !t.host.Name.Known {
-			t.host.Name = seen.Shown(r.owner, r.at)
-		}
-		r.targets[r.owner], r.owners = t, append(r.owners, r.owner)
+		r.targets[name], r.owners = t, append(r.owners, name)
 	}
 	return t
 }
@@ -250,7 +249,9 @@ func (r *reader) problemAt(at source.Position, format string, args ...any) {
 	}
 }
 
-func (r *reader) err() error { return errors.Join(r.problems...) }
+func (r *reader) hostnames() []string {
+	return slices.DeleteFunc(slices.Clone(r.owners), func(name string) bool { return name == "" })
+}
 
 // here returns a fact that the current line shows.
 func here[T any](r *reader, v T) seen.Fact[T] { return seen.Shown(v, r.at) }

@@ -26,6 +26,8 @@ type command struct {
 	folder string
 	// write is a file that the command sets to written, unless it is answered with an error.
 	write, written string
+	// unnamedClass is the class that it has printed for a device that it does not name.
+	unnamedClass string
 	// answered is whether it printed anything, and noted whether anything was made of that.
 	answered, noted bool
 }
@@ -135,11 +137,17 @@ func (r *reader) readCommand(line string) bool {
 	if prompted || match == nil {
 		r.readVariables(typed)
 	}
+	// With another tool's output among the values, or a file that may be empty, they would be out of step.
+	if r.command.kind != "" || len(r.awaited) > 1 && slices.ContainsFunc(r.awaited, isForcedClass) {
+		r.awaited = nil
+	}
 	if !prompted {
 		r.command.write = "" // it may be a comment, or a script that never ran
 	}
 	return true
 }
+
+func isForcedClass(file string) bool { return fileKind(file) == forcedClass }
 
 func isTool(first string) bool {
 	name := path.Base(first)
@@ -273,7 +281,7 @@ func (r *reader) endCommand() {
 		r.readFile(c.write, c.written)
 		r.at = now
 	}
-	if len(r.awaited) == 1 && !c.answered && path.Base(r.awaited[0]) == "traffic_class" {
+	if len(r.awaited) == 1 && !c.answered && isForcedClass(r.awaited[0]) {
 		r.readFile(r.awaited[0], "-1") // it is empty when no class is forced
 	}
 	r.close()
