@@ -1,5 +1,8 @@
-// Package audit finds what is wrong or odd in a switch's config and counters, without simulating.
-// Start at Findings. The rules are in classes.go, marking.go, pfc.go and pauses.go.
+// Package audit finds what is wrong or odd in configs, NIC settings and counters, without simulating.
+// Start at Findings for one switch and at Judge (lab.go) for a whole lab; rules.go lists the rules.
+//
+// Rules read device.Port and fabric/seen, and reach a vendor's config only through Config (config.go).
+// Each makes a Claim about a few ports, and Merge (claim.go) joins those that say the same.
 package audit
 
 import (
@@ -9,134 +12,136 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // A Device is what is known of one switch. Any field may be missing.
 type Device struct {
-	Config   *nxos.Config
+	Name     string
+	Config   Config
+	Shown    *seen.Switch
 	Platform *profile.Platform // nil: the one that the config gives away, or else the generic one
-	Rates    []unit.Rate       // port speeds in use; empty: each speed that the config names
+	Rates    []unit.Rate       // speeds of the ports that show none; empty: each speed that the config names
 	NIC      *device.NIC       // the hosts' settings; nil: the usual ones are assumed
 	Counters []counter.Port
+
+	options       Options
+	knowsPlatform bool
+	shown         map[string]*seen.SwitchPort
+	delays        map[string]unit.Time // of the cables whose length is known
+	unread        map[Subject][]finding.Evidence
+	views         []*view
+	viewOf        map[string]*view
 }
 
-// portRules judge each set of ports that share their settings, and deviceRules the whole switch.
-// Among findings of one verdict, the order is theirs.
-var (
-	portRules = []func(*view) []finding.Finding{
-		roceLossy, mtuTooSmall, pfcOff, cnpPausable, noDropWithoutECN, unmarkedIsStrict, starvedClasses,
-		thresholdBelowFrame, speedsDisagree, defaultMTU, routedPorts, groupIsNotCoS,
+// Findings returns what is wrong or odd in one switch, gravest first. It leaves out the account of
+// what passed and what could not be judged, which only a check needs.
+func Findings(d Device) (all []finding.Finding) {
+	d.prepare()
+	for _, c := range Merge(slices.DeleteFunc(d.claims(), Claim.onlyAccounts)) {
+		all = append(all, c.Finding)
 	}
-	deviceRules = []func(*Device) []finding.Finding{
-		autoButOff, bitmapDisagrees, bareVOQLimit, linesNotUnderstood,
-		pausesReceived, pausesSent, silentPorts, noInterval,
-	}
-)
-
-var gravity = []finding.Verdict{finding.Fail, finding.Warn, finding.Unknown, finding.Pass}
-
-// Findings returns what the rules find, gravest first.
-func Findings(d Device) []finding.Finding {
-	d.Platform = cmp.Or(d.Platform, inferPlatform(d.Config))
-	all := judgePorts(&d)
-	for _, rule := range deviceRules {
-		all = append(all, rule(&d)...)
-	}
-	slices.SortStableFunc(all, func(a, b finding.Finding) int {
-		return slices.Index(gravity, a.Verdict) - slices.Index(gravity, b.Verdict)
-	})
 	return all
 }
 
-func inferPlatform(config *nxos.Config) *profile.Platform {
-	name := profile.Generic
-	if config != nil {
-		if inferred, _, ok := config.Platform(); ok {
-			name = inferred
-		}
+func (d *Device) prepare() {
+	if d.Platform == nil && d.Config != nil {
+		name, _, _ := d.Config.Platform()
+		d.Platform, _ = profile.FindPlatform(name)
 	}
-	platform, _ := profile.FindPlatform(name)
-	return platform
+	if d.knowsPlatform = d.Platform != nil; !d.knowsPlatform {
+		d.Platform, _ = profile.FindPlatform(profile.Generic)
+	}
+	d.Shown = cmp.Or(d.Shown, &seen.Switch{})
+	d.shown, d.unread = map[string]*seen.SwitchPort{}, map[Subject][]finding.Evidence{}
+	for _, port := range d.Shown.Ports {
+		d.shown[port.Name] = port
+	}
+	d.findViews()
 }
 
-// judgePorts runs the port rules, and merges what several views find alike.
-func judgePorts(d *Device) []finding.Finding {
-	type merged struct {
-		finding.Finding
-		rule      int
-		ports     []string
-		everyPort bool
-	}
-	var found []*merged
-	byClaim := map[string]*merged{}
-	for v := range d.views {
-		for i, rule := range portRules {
+func (d *Device) claims() (claims []Claim) {
+	for _, v := range d.views {
+		rules := thresholdRules
+		if d.Config != nil {
+			rules = slices.Concat(configRules, thresholdRules)
+		}
+		for _, rule := range rules {
 			for _, f := range rule(v) {
-				claim := fmt.Sprint(f.Verdict, f.Summary, f.Detail, f.Change)
-				if byClaim[claim] == nil {
-					byClaim[claim] = &merged{Finding: f, rule: i}
-					found = append(found, byClaim[claim])
-				}
-				m := byClaim[claim]
-				m.ports, m.everyPort = append(m.ports, v.ports...), m.everyPort || v.ports == nil
+				claims = append(claims, Claim{Finding: f, Places: v.places()})
 			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *merged) int { return a.rule - b.rule })
-	var all []finding.Finding
-	for _, m := range found {
-		if !m.everyPort {
-			m.Detail += " This concerns " + nxos.ListPorts(m.ports) + "."
+	for _, rule := range switchRules {
+		for _, f := range rule(d) {
+			claims = append(claims, Claim{Finding: f, Places: []Place{{Device: d.Name}}})
 		}
-		all = append(all, m.Finding)
 	}
-	return all
+	for _, port := range d.Shown.Ports {
+		claims = append(claims, d.counted(port).claims()...)
+	}
+	return slices.Concat(claims, autoButOff(d), linesNotUnderstood(d))
 }
 
-func linesNotUnderstood(d *Device) []finding.Finding {
+func linesNotUnderstood(d *Device) (claims []Claim) {
 	if d.Config == nil {
 		return nil
 	}
-	var evidence []finding.Evidence
-	var numbers []string
-	for _, line := range d.Config.Lines {
-		if line.Status == nxos.NotUnderstood {
-			evidence = append(evidence, finding.Evidence{At: line.At, Text: line.Text + " (" + line.Reason + ")"})
-			numbers = append(numbers, strconv.Itoa(line.At.Line))
-		}
+	for _, line := range d.Config.NotUnderstood(Anything) {
+		claims = append(claims, d.unreadLine(line))
 	}
-	const mostListed = 4
-	summary := "Line " + strings.Join(numbers, "") + " of the config is about QoS but was not understood."
-	switch n := len(numbers); {
-	case n == 0:
-		return nil
-	case n > mostListed:
-		summary = fmt.Sprintf("%d QoS lines were not understood: %s and more.", n, strings.Join(numbers[:mostListed], ", "))
-	case n > 1:
-		summary = fmt.Sprintf("%d QoS lines were not understood: %s.", n, strings.Join(numbers, ", "))
-	}
-	return []finding.Finding{{
+	return claims
+}
+
+func (d *Device) unreadLine(line finding.Evidence) Claim {
+	return Claim{Places: []Place{{Device: d.Name}}, sum: listLines, Finding: finding.Finding{
 		Rule:     "lines-not-understood",
 		Verdict:  finding.Unknown,
-		Summary:  summary,
 		Detail:   "The switch may obey these lines, but the findings and any simulation leave out their effect.",
-		Evidence: evidence,
+		Evidence: []finding.Evidence{line},
 		Next:     "Check each for a typing slip, and judge whether it touches the RoCE class.",
 	}}
 }
 
-// offer returns a change that could be written, or nil.
-func offer(change finding.Change, ok bool) *finding.Change {
-	if !ok {
-		return nil
+func listLines(f *finding.Finding, claims []Claim) {
+	const mostListed = 4
+	var numbers []string
+	files := map[string]bool{}
+	f.Evidence = nil
+	for _, c := range claims {
+		line := c.Evidence[0]
+		f.Evidence, numbers, files[line.At.File] = append(f.Evidence, line), append(numbers, strconv.Itoa(line.At.Line)), true
 	}
-	return &change
+	switch n := len(numbers); {
+	case len(files) > 1:
+		f.Summary = fmt.Sprintf("%d QoS lines in %d files were not understood.", n, len(files))
+	case n > mostListed:
+		f.Summary = fmt.Sprintf("%d QoS lines were not understood: %s and more.", n, strings.Join(numbers[:mostListed], ", "))
+	case n > 1:
+		f.Summary = fmt.Sprintf("%d QoS lines were not understood: %s.", n, strings.Join(numbers, ", "))
+	default:
+		f.Summary = "Line " + numbers[0] + " of the config is about QoS but was not understood."
+	}
+}
+
+// doubts returns the lines that were not understood, may bear on a subject, and are not waived.
+func (d *Device) doubts(about Subject) []finding.Evidence {
+	lines, found := d.unread[about]
+	if found || d.Config == nil {
+		return lines
+	}
+	waived := map[source.Position]bool{}
+	for _, c := range linesNotUnderstood(d) {
+		waived[c.Evidence[0].At] = d.options.Waives != nil && d.options.Waives(c)
+	}
+	d.unread[about] = slices.DeleteFunc(d.Config.NotUnderstood(about), func(line finding.Evidence) bool { return waived[line.At] })
+	return d.unread[about]
 }
 
 // count writes "1 port" or "2 ports".

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -46,12 +47,14 @@ func read(t *testing.T, f text.File) (d Device) {
 	t.Helper()
 	var err error
 	if nxos.HoldsConfig(f) {
-		if d.Config, err = nxos.ReadConfig(f); err != nil {
+		config, err := nxos.ReadConfig(f)
+		if err != nil {
 			t.Fatal(err)
 		}
+		d.Config = NXOS(config)
 	}
-	if nxos.HoldsPFCTable(f) {
-		if d.Counters, err = nxos.ReadPFCTable(f); err != nil {
+	if nxshow.HoldsPFCTable(f) {
+		if d.Counters, err = nxshow.ReadPFCTable(f); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -113,7 +116,7 @@ func checkChange(t *testing.T, d Device, f finding.Finding) {
 	t.Helper()
 	before := rules(d)
 	var err error
-	if d.Config, err = d.Config.With(f.Change.Lines); err != nil {
+	if d.Config, err = d.Config.(editor).after(f.Change.Lines); err != nil {
 		t.Fatal(err)
 	}
 	for _, rule := range rules(d) {
@@ -121,7 +124,7 @@ func checkChange(t *testing.T, d Device, f finding.Finding) {
 			t.Errorf("after %q there is %s", f.Change.Lines, rule)
 		}
 	}
-	if d.Config, err = d.Config.With(f.Change.Rollback); err != nil || !slices.Equal(rules(d), before) {
+	if d.Config, err = d.Config.(editor).after(f.Change.Rollback); err != nil || !slices.Equal(rules(d), before) {
 		t.Errorf("after the rollback %q: %v, %v", f.Change.Rollback, rules(d), err)
 	}
 }
@@ -151,7 +154,7 @@ func TestRules(t *testing.T) {
 		{lines: "class-map Data;match dscp 0"},
 		{lines: "class-map Notify;match dscp 0;" + inShare + "class Data;bandwidth percent 100;no class class-default", want: "warn dscp0-strict, warn class-starves", change: true},
 		{lines: inShare + "class class-default;bandwidth percent 0", want: "warn class-starves", says: "The default class", change: true},
-		{lines: inShare + "class Notify;no priority", want: "warn class-starves", says: "qos-group 4 has 0%", change: true},
+		{lines: inShare + "class Notify;no priority", want: "warn cnp-starves", says: "qos-group 4, which has 0%", change: true},
 
 		{nic: "mtu=4096", lines: inCarry + "mtu 4155", want: "fail mtu-too-small", says: "4156 B", change: true},
 		{nic: "mtu=4096", lines: inCarry + "mtu 4156"},
@@ -254,10 +257,10 @@ func TestRealNexus5624Q(t *testing.T) {
 
 func TestOtherRealSwitches(t *testing.T) {
 	for name, want := range map[string]string{
-		"n3132_6.0_running_config_rdma.txt": "warn no-drop-without-ecn, unknown lines-not-understood",
+		"n3132_6.0_running_config_rdma.txt": "warn no-drop-without-ecn, warn no-watchdog, unknown lines-not-understood",
 		// Its vPC peer link has no qos policy, and its routed link matches only CoS.
-		"n93180ycfx3_generated_config_rdma.txt": "warn roce-lossy, warn routed-no-cos",
-		"n9k_fx2_typed_config_roce.txt":         "unknown lines-not-understood",
+		"n93180ycfx3_generated_config_rdma.txt": "warn roce-lossy, warn routed-no-cos, warn no-watchdog",
+		"n9k_fx2_typed_config_roce.txt":         "fail ecn-above-pfc, warn headroom-small, unknown lines-not-understood",
 		"n5500_show_interface_pfc.txt":          "warn pfc-auto-off, warn pauses-received, warn pauses-sent, unknown pauses-no-interval",
 	} {
 		if _, got := judge(t, sample(t, name)); got != want {

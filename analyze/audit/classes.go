@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -34,7 +33,9 @@ func roceLossy(v *view) []finding.Finding {
 	case lossless == "":
 		f.Verdict = finding.Warn
 		f.Detail += " No DSCP or CoS reaches a no-drop class here, which is right only for a fabric meant to be lossy."
-	case v.NIC == nil:
+	case assumed && v.options.knowsJobs: // the rules for links judge the DSCPs that are really sent
+		return nil
+	case assumed && v.NIC == nil:
 		f.Verdict = finding.Unknown
 	case assumed:
 		f.Verdict = finding.Warn
@@ -42,7 +43,7 @@ func roceLossy(v *view) []finding.Finding {
 	if lossless != "" {
 		f.Detail += " Only " + lossless + " reaches a no-drop class."
 	}
-	return v.unlessDoubted(f, nxos.Classification, nxos.Pausing)
+	return v.unlessDoubted(f, Classification, Pausing)
 }
 
 // noDropLabels lists the DSCP and CoS values that a class claims for a no-drop group.
@@ -71,23 +72,6 @@ func (v *view) noDropLabels() string {
 	return strings.Join(kinds, " or ")
 }
 
-func cnpPausable(v *view) []finding.Finding {
-	label := v.nic.CNPLabel()
-	g := v.port.Classify(label)
-	if !v.port.Lossless(g) || v.nic.CC.V == device.NoControl {
-		return nil
-	}
-	assumed := v.nic.DCQCN.CNPDSCP.Origin.At.File == "" // a factory default, not one that the user gave
-	return v.unlessDoubted(finding.Finding{
-		Rule:     "cnp-pausable",
-		Verdict:  finding.Warn,
-		Summary:  fmt.Sprintf("CNPs with DSCP %d%s land in no-drop qos-group %d, so pauses delay them.", label.DSCP, assumedIf(assumed), g),
-		Detail:   "The packets that tell senders to slow down then wait behind the congestion that they report.",
-		Evidence: v.quote(v.matchOf(label), v.port.Classes[g].PFC.Enabled.Origin),
-		Next:     "Give the CNPs' DSCP a strict-priority class of its own, with no `pause` line.",
-	}, nxos.Classification)
-}
-
 func unmarkedIsStrict(v *view) []finding.Finding {
 	match := v.port.ByDSCP[0]
 	class := &v.port.Classes[match.V]
@@ -112,18 +96,28 @@ func unmarkedIsStrict(v *view) []finding.Finding {
 	}
 	// Where RoCE or its CNPs are themselves unmarked, moving DSCP 0 would move them too.
 	if roce.DSCP != 0 && v.nic.CNPLabel().DSCP != 0 {
-		f.Change = offer(v.Config.ChangeToDefaultClass(v.name, 0))
+		f.Change = v.suggest(func(e editor) (finding.Change, bool) { return e.ChangeToDefaultClass(v.name, 0) })
 	}
-	return v.unlessDoubted(f, nxos.Classification)
+	return v.unlessDoubted(f, Classification)
+}
+
+func (v *view) starvedGroups() []device.Group {
+	served := func(g device.Group) bool { return v.port.Classes[g].Weight.V > 0 || v.port.Classes[g].Strict.V > 0 }
+	if groups := v.groups(); slices.ContainsFunc(groups, served) {
+		return slices.DeleteFunc(groups, served)
+	}
+	return nil
+}
+
+func (v *view) suggestShare(g device.Group) *finding.Change {
+	return v.suggest(func(e editor) (finding.Change, bool) { return e.ChangeStarved(v.name, g) })
 }
 
 func starvedClasses(v *view) (found []finding.Finding) {
-	served := func(g device.Group) bool { return v.port.Classes[g].Weight.V > 0 || v.port.Classes[g].Strict.V > 0 }
-	groups := v.groups()
-	if !slices.ContainsFunc(groups, served) {
-		return nil
-	}
-	for _, g := range slices.DeleteFunc(groups, served) {
+	for _, g := range v.starvedGroups() {
+		if cnp, starves := v.starvedCNPGroup(); starves && g == cnp {
+			continue
+		}
 		name, traffic := fmt.Sprintf("qos-group %d", g), "Its traffic"
 		if g == 0 {
 			name, traffic = "The default class", "Traffic that no class matches, non-IP frames included,"
@@ -133,10 +127,10 @@ func starvedClasses(v *view) (found []finding.Finding) {
 			Verdict:  finding.Warn,
 			Summary:  name + " has 0% bandwidth, so it can starve on a busy port.",
 			Detail:   traffic + " is assumed to be sent only when the other classes are idle.",
-			Evidence: v.quote(v.port.Classes[g].Weight.Origin),
+			Evidence: v.cite(v.port.Classes[g].Weight.Origin, fmt.Sprintf("qos-group %d has no bandwidth", g)),
 			Next:     fmt.Sprintf("Look for discards in qos-group %d in `show queuing interface`.", g),
-			Change:   offer(v.Config.ChangeStarved(v.name, g)),
-		}, nxos.Scheduling)...)
+			Change:   v.suggestShare(g),
+		}, Scheduling)...)
 	}
 	return found
 }
@@ -151,9 +145,13 @@ func (v *view) packetOf(payload unit.Bytes) unit.Bytes {
 
 // largestPayload returns the largest RoCE MTU that fits a group's mtu.
 func (v *view) largestPayload(g device.Group) unit.Bytes {
+	return v.payloadWithin(v.port.Classes[g].MTU.V)
+}
+
+func (v *view) payloadWithin(mtu unit.Bytes) unit.Bytes {
 	largest := roceMTUs[0]
 	for _, payload := range roceMTUs {
-		if v.packetOf(payload) <= v.port.Classes[g].MTU.V {
+		if v.packetOf(payload) <= mtu {
 			largest = payload
 		}
 	}
@@ -183,16 +181,17 @@ func mtuTooSmall(v *view) []finding.Finding {
 	}
 	// Raising the class's mtu is no cure where an interface's is the lower one.
 	const jumbo = 9216
-	if change, ok := v.Config.ChangeMTU(g, jumbo); ok && v.fitsAfter(change, g) {
-		f.Change = &change
-	}
-	return v.unlessDoubted(f, nxos.Classification)
+	f.Change = v.suggest(func(e editor) (finding.Change, bool) {
+		change, ok := e.ChangeMTU(g, jumbo)
+		return change, ok && v.fitsAfter(e, change, g)
+	})
+	return v.unlessDoubted(f, Classification)
 }
 
-func (v *view) fitsAfter(change finding.Change, g device.Group) bool {
+func (v *view) fitsAfter(e editor, change finding.Change, g device.Group) bool {
 	changed := *v.Device
 	var err error
-	changed.Config, err = v.Config.With(change.Lines)
+	changed.Config, err = e.after(change.Lines)
 	return err == nil && !changed.view(v.ports).outgrowsMTU(g)
 }
 
@@ -200,7 +199,8 @@ func (v *view) mtuEvidence(g device.Group) []finding.Evidence {
 	if class := &v.port.Classes[g]; !class.MTU.Origin.InDevice {
 		return append(v.quote(class.PFC.Enabled.Origin), v.absent(fmt.Sprintf("no network-qos `mtu` line for qos-group %d", g)))
 	}
-	return v.quote(v.port.Classes[g].MTU.Origin)
+	mtu := v.port.Classes[g].MTU
+	return v.cite(mtu.Origin, fmt.Sprintf("qos-group %d shows an MTU of %d", g, mtu.V))
 }
 
 func defaultMTU(v *view) (found []finding.Finding) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
@@ -17,7 +16,7 @@ func noDropWithoutECN(v *view) (found []finding.Finding) {
 		var unmarked []string
 		for _, rate := range v.speeds {
 			if !v.portAt(rate).Classes[g].ECN.Enabled.V {
-				unmarked = append(unmarked, nxos.SpeedName(rate))
+				unmarked = append(unmarked, speedName(rate))
 			}
 		}
 		if unmarked == nil {
@@ -35,7 +34,7 @@ func noDropWithoutECN(v *view) (found []finding.Finding) {
 				"A class that carries no RoCE, such as FCoE, needs no ECN.",
 			Evidence: append(v.quote(v.port.Classes[g].PFC.Enabled.Origin), v.absent(missing)),
 			Next:     "Add `random-detect ... ecn` for the class, with thresholds that are reached before it pauses.",
-		}, nxos.Marking)...)
+		}, Marking)...)
 	}
 	return found
 }
@@ -62,7 +61,7 @@ func thresholdBelowFrame(v *view) (found []finding.Finding) {
 			bare := ecn.Kmin.V.Bare > 0
 			where, detail := "", "A single queued packet can then be marked, which slows senders that congest nothing."
 			if bare {
-				where = " at " + nxos.SpeedName(rate)
+				where = " at " + speedName(rate)
 				detail += fmt.Sprintf(" The number is assumed to be in %s.", port.Marker.Unit.V)
 			}
 			if v.NIC == nil {
@@ -113,25 +112,28 @@ func (v *view) farBelow(g device.Group, lowRate, highRate unit.Rate) finding.Fin
 	detail := "Thresholds usually rise with speed, at most in proportion, so one pair may be a slip or a leftover from a test."
 	for _, rate := range []unit.Rate{lowRate, highRate} {
 		if !slices.Contains(v.speeds, rate) {
-			detail += fmt.Sprintf(" No port runs at %s, so its values have no effect.", nxos.SpeedName(rate))
+			detail += fmt.Sprintf(" No port runs at %s, so its values have no effect.", speedName(rate))
 		}
 	}
 	return finding.Finding{
 		Rule:    "ecn-speeds-disagree",
 		Verdict: finding.Warn,
 		Summary: fmt.Sprintf("The %s ECN thresholds (%s/%s) are far below the %s ones.",
-			nxos.SpeedName(lowRate), low.Kmin.V, low.Kmax.V, nxos.SpeedName(highRate)),
-		Detail:   fmt.Sprintf("At %s they are %s/%s. %s", nxos.SpeedName(highRate), high.Kmin.V, high.Kmax.V, detail),
+			speedName(lowRate), low.Kmin.V, low.Kmax.V, speedName(highRate)),
+		Detail:   fmt.Sprintf("At %s they are %s/%s. %s", speedName(highRate), high.Kmin.V, high.Kmax.V, detail),
 		Evidence: v.quote(low.Kmin.Origin),
 		Next:     "Confirm that both pairs are meant.",
 	}
 }
 
 func bareVOQLimit(d *Device) []finding.Finding {
-	if d.Config == nil {
+	config, hasVOQs := d.Config.(interface {
+		BareVOQLimit() (finding.Evidence, bool)
+	})
+	if !hasVOQs {
 		return nil
 	}
-	line, bare := d.Config.BareVOQLimit()
+	line, bare := config.BareVOQLimit()
 	if !bare {
 		return nil
 	}

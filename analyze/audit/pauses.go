@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/finding"
 )
@@ -87,7 +86,7 @@ func pausesSent(d *Device) []finding.Finding {
 		Verdict: finding.Warn,
 		Summary: fmt.Sprintf("The switch sent pauses on %d of %s, %s in all.", len(senders), count(len(counted), "port"), total),
 		Detail: fmt.Sprintf("Traffic that entered by %s backed up in the switch. The most, %d, went out of %s.",
-			nxos.ListPorts(names(senders)), senders[0].PauseTx.V, senders[0].Port),
+			list(names(senders)), senders[0].PauseTx.V, senders[0].Port),
 		Evidence: quoteRows(senders),
 		Next:     "Find the egress port that this traffic shares, and whether it marks: np_ecn_marked_roce_packets on the NICs.",
 	}}
@@ -103,7 +102,7 @@ func silentPorts(d *Device) []finding.Finding {
 		Verdict: finding.Pass,
 		Summary: "Silent ports are no fault: a switch pauses the ports that feed a bottleneck.",
 		Detail: "A pause leaves by the port where the backlog came in, not by the congested port. So " +
-			nxos.ListPorts(names(silent)) + " may be congested and still send none.",
+			list(names(silent)) + " may be congested and still send none.",
 		Evidence: quoteRows(silent),
 		Next:     "Look for the bottleneck in the output rates of `show interface`.",
 	}}
@@ -116,7 +115,7 @@ func pausesReceived(d *Device) []finding.Finding {
 			Rule:    "pauses-received",
 			Verdict: finding.Warn,
 			Summary: fmt.Sprintf("The switch received pauses on %s, %s in all.", count(len(paused), "port"), total),
-			Detail: "The peer of " + nxos.ListPorts(names(paused)) +
+			Detail: "The peer of " + list(names(paused)) +
 				" could not keep up: a host there is a slow receiver, and a switch there is congested further on.",
 			Evidence: quoteRows(paused),
 			Next:     "Read the pause counters of the peer of " + paused[0].Port + ", which sent the most.",

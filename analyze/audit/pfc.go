@@ -1,20 +1,22 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
 
-	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
 func pfcOff(v *view) []finding.Finding {
 	noDrop := v.noDropGroups()
-	if v.port.Pause.Enabled.V || len(noDrop) == 0 {
+	if v.port.Pause.Enabled.V || len(noDrop) == 0 || v.live.PFCMode.V == "auto" {
 		return nil
 	}
 	return []finding.Finding{{
@@ -22,28 +24,87 @@ func pfcOff(v *view) []finding.Finding {
 		Verdict:  finding.Warn,
 		Summary:  fmt.Sprintf("PFC is turned off on some ports, so no-drop qos-group %d drops there.", noDrop[0]),
 		Detail:   "A no-drop class loses nothing only on ports that send and obey pauses.",
-		Evidence: v.quote(v.port.Pause.Enabled.Origin, v.port.Classes[noDrop[0]].PFC.Enabled.Origin),
+		Evidence: append(v.cite(v.port.Pause.Enabled.Origin, v.name+" shows PFC off"), v.quote(v.port.Classes[noDrop[0]].PFC.Enabled.Origin)...),
 		Next:     "If RoCE crosses these ports, set `priority-flow-control mode on` on them.",
 	}}
 }
 
-func autoButOff(d *Device) []finding.Finding {
-	off := rowsWhere(d.Counters, func(p counter.Port) bool { return p.Shown != nil && p.Shown.PFCMode == "auto" && pfcIsOff(p) })
-	if len(off) == 0 {
+func pfcLeftToPeer(v *view) []finding.Finding {
+	noDrop := v.noDropGroups()
+	if len(noDrop) == 0 || v.port.Pause.Enabled.Origin.InDevice || v.ports == nil && len(v.Counters) > 0 {
 		return nil
 	}
-	// Idle and unplugged ports show the same, so the change is only for those that have used PFC.
-	used := rowsWhere(off, func(p counter.Port) bool { return sent(p) || received(p) })
 	return []finding.Finding{{
-		Rule:    "pfc-auto-off",
-		Verdict: finding.Warn,
-		Summary: fmt.Sprintf("PFC is set to auto but is off on %s, so nothing is lossless there.", count(len(off), "port")),
-		Detail: "Auto turns PFC on only when the peer agrees over DCBX. Ports that carry no RoCE need none. " +
-			"This concerns " + nxos.ListPorts(names(off)) + ".",
-		Evidence: quoteRows(off),
-		Next:     "On ports that carry RoCE, turn on DCBX at the peer, or set PFC on at both ends.",
-		Change:   offer(nxos.ChangePFCOn(names(used))),
+		Rule:     "pfc-auto-off",
+		Verdict:  finding.Unknown,
+		Summary:  "No line turns PFC on, so it is assumed to have come up by DCBX.",
+		Detail:   "In mode auto PFC stays off, silently, unless the peer agrees.",
+		Evidence: append(v.quote(v.port.Classes[noDrop[0]].PFC.Enabled.Origin), v.absent("no `priority-flow-control mode on` line")),
+		Next:     "Add the output of `show interface priority-flow-control`, or turn PFC on at both ends.",
 	}}
+}
+
+func autoButOff(d *Device) (claims []Claim) {
+	for _, row := range d.Counters {
+		live := cmp.Or(d.shown[row.Port], &seen.SwitchPort{})
+		if row.Shown == nil || row.Shown.PFCMode != "auto" || !pfcIsOff(row) || isFalse(live.Up) {
+			continue
+		}
+		// Idle and unplugged ports show the same, so it is a fault only where the port is known to be in use.
+		inUse := live.Up.V || live.Neighbours != nil
+		c := Claim{Places: []Place{{d.Name, row.Port}}, sum: sumAutoOff, Finding: finding.Finding{
+			Rule:     "pfc-auto-off",
+			Verdict:  failIf(inUse && d.Config != nil && len(d.portView(row.Port).noDropGroups()) > 0),
+			Detail:   "Auto turns PFC on only when the peer agrees over DCBX. Ports that carry no RoCE need none.",
+			Evidence: quoteRows([]counter.Port{row}),
+			Next:     "On ports that carry RoCE, turn on DCBX at the peer, or set PFC on at both ends.",
+		}}
+		if sent(row) || received(row) {
+			c.tally = 1
+		}
+		claims = append(claims, c)
+	}
+	return claims
+}
+
+// sumAutoOff offers the change only for ports that have used PFC, and only on one switch.
+func sumAutoOff(f *finding.Finding, claims []Claim) {
+	f.Summary = fmt.Sprintf("PFC is set to auto but is off on %s, so nothing is lossless there.", count(len(claims), "port"))
+	var used []string
+	for _, c := range claims {
+		if c.Places[0].Device != claims[0].Places[0].Device {
+			return
+		}
+		if c.tally > 0 {
+			used = append(used, c.Places[0].Port)
+		}
+	}
+	f.Change = offer(forcePFCOn(used))
+}
+
+func noWatchdog(v *view) []finding.Finding {
+	noDrop := v.noDropGroups()
+	// No command is known that gives a Nexus 5600 one.
+	if len(noDrop) == 0 || !v.port.Pause.Enabled.V || v.Platform.Name == profile.Nexus5600 ||
+		v.port.Watchdog.Enabled.V && !isFalse(v.Shown.Watchdog) {
+		return nil
+	}
+	return []finding.Finding{{
+		Rule:    "no-watchdog",
+		Verdict: finding.Warn,
+		Summary: "No PFC watchdog guards the no-drop class.",
+		Detail:  "One stuck NIC, or a cycle of pauses, can then stop the class across the fabric until someone steps in.",
+		Evidence: append(v.cite(v.port.Watchdog.Enabled.Origin, "the port's watchdog is off"),
+			shows(v.Shown.Watchdog, "the switch's watchdog is %s", onOrOff(v.Shown.Watchdog.V))...),
+		Next: "Set `priority-flow-control watch-dog-interval on`, both globally and on the ports.",
+	}}
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
 }
 
 // bitmapDisagrees compares the priorities that each port shows with those that the config pauses.
@@ -75,10 +136,10 @@ func bitmapDisagrees(d *Device) (found []finding.Finding) {
 			Summary: fmt.Sprintf("PFC shows on %d priorities (VL bmap %x), but the config makes only %d no-drop.",
 				size(key.shown), uint8(key.shown), size(key.configured)),
 			Detail: "The bitmap has a bit for each CoS. If pauses really name the others, they also stop CNPs and ordinary traffic. " +
-				"It may only reflect a class that matches DSCP and no CoS. This concerns " + nxos.ListPorts(names(rows[key])) + ".",
+				"It may only reflect a class that matches DSCP and no CoS. This concerns " + list(names(rows[key])) + ".",
 			Evidence: slices.Concat(d.quote(origins[key]...), quoteRows(rows[key])),
 			Next:     "See which priorities are paused on a host: `ethtool -S DEVICE | grep 'prio._pause'`.",
-		}, nxos.Pausing)...)
+		}, Pausing)...)
 	}
 	return found
 }

@@ -1,12 +1,15 @@
 package audit
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
-	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -15,40 +18,96 @@ import (
 // A view is the settings that a set of ports share.
 type view struct {
 	*Device
-	ports []string // nil: every port that has no lines of its own
-	name  string   // of one of them
-	// port is at the first speed in use; only marking differs between speeds.
-	port   *device.Port
-	speeds []unit.Rate
-	nic    *device.NIC // Device.NIC, or the usual one
+	ports []string         // nil: every port that has no lines of its own
+	name  string           // of one of them
+	live  *seen.SwitchPort // what the port shows, in a view of one port; never nil
+	// port is at the first speed in use; only marking and reaction times differ between speeds.
+	port       *device.Port
+	speeds     []unit.Rate
+	knowsSpeed bool
+	nic        *device.NIC // Device.NIC, or the usual one
 }
 
-// anySpeed stands in where no speed is known. No line names it, so it never reaches a finding.
+// anySpeed stands in where no speed is known.
 const anySpeed = 100 * unit.Gbps
 
-// views yields the system's settings and those of each group of ports. Where only some ports
-// classify traffic, the rest are taken to carry no RoCE.
-func (d *Device) views(yield func(*view) bool) {
-	if d.Config == nil {
-		return
+// findViews makes a view of the system's settings, of each group of ports, and of each port that shows
+// its own. Where only some ports classify traffic, the rest are taken to carry no RoCE.
+func (d *Device) findViews() {
+	d.views, d.viewOf = nil, map[string]*view{}
+	var groups [][]string
+	if d.Config != nil {
+		groups = d.Config.PortGroups()
 	}
-	groups := d.Config.PortGroups()
-	if system := d.view(nil); (len(groups) == 0 || system.classifies()) && !yield(system) {
-		return
+	system := d.view(nil)
+	everyPort := d.Config != nil && (len(groups) == 0 || system.classifies())
+	if everyPort {
+		d.views = append(d.views, system)
 	}
+	grouped := map[string]bool{}
 	for _, ports := range groups {
-		if v := d.view(ports); (v.classifies() || v.port.Pause.Enabled.V) && !yield(v) {
-			return
+		if v := d.view(ports); !v.classifies() && !v.port.Pause.Enabled.V {
+			continue
+		}
+		for _, name := range ports {
+			grouped[name] = true
+		}
+		bySpeed := map[unit.Rate][]string{}
+		for _, name := range slices.DeleteFunc(slices.Clone(ports), d.standsAlone) {
+			speed := d.Config.Speed(name)
+			bySpeed[speed] = append(bySpeed[speed], name)
+		}
+		for _, speed := range slices.Sorted(maps.Keys(bySpeed)) {
+			d.views = append(d.views, d.view(bySpeed[speed]))
+		}
+	}
+	alone := slices.Sorted(maps.Keys(d.delays))
+	for _, port := range d.Shown.Ports {
+		if d.delays[port.Name] == 0 && d.standsAlone(port.Name) {
+			alone = append(alone, port.Name)
+		}
+	}
+	for _, name := range alone {
+		v := d.portView(name)
+		if grouped[name] || !isFalse(v.live.Up) && (everyPort || d.Config == nil) {
+			d.views = append(d.views, v)
 		}
 	}
 }
 
-func (d *Device) view(ports []string) *view {
-	v := &view{Device: d, ports: ports, nic: d.NIC, speeds: slices.Compact(slices.Sorted(slices.Values(d.Rates)))}
+// standsAlone reports whether more is known of a port than its config.
+func (d *Device) standsAlone(name string) bool {
+	p := d.shown[name]
+	return d.delays[name] > 0 || p != nil && (p.Classes != nil || p.Rate.V > 0 || p.PFCActive.Known || p.Watchdog.Known)
+}
+
+func isFalse(fact seen.Fact[bool]) bool { return fact.Known && !fact.V }
+
+// portView returns how one port runs.
+func (d *Device) portView(name string) *view {
+	if d.viewOf[name] == nil {
+		d.viewOf[name] = d.viewShowing([]string{name}, d.shown[name])
+	}
+	return d.viewOf[name]
+}
+
+// view returns what is typed for some ports.
+func (d *Device) view(ports []string) *view { return d.viewShowing(ports, nil) }
+
+func (d *Device) viewShowing(ports []string, live *seen.SwitchPort) *view {
+	v := &view{Device: d, ports: ports, live: cmp.Or(live, &seen.SwitchPort{}), nic: d.NIC}
 	if ports != nil {
 		v.name = ports[0]
 	}
-	if len(v.speeds) == 0 {
+	v.speeds = slices.Compact(slices.Sorted(slices.Values(d.Rates)))
+	own := v.live.Rate.V
+	if own == 0 && d.Config != nil && ports != nil {
+		own = d.Config.Speed(v.name)
+	}
+	if own > 0 {
+		v.speeds = []unit.Rate{own}
+	}
+	if v.knowsSpeed = len(v.speeds) > 0; !v.knowsSpeed && d.Config != nil {
 		v.speeds = d.Config.Rates()
 	}
 	if len(v.speeds) == 0 {
@@ -60,15 +119,38 @@ func (d *Device) view(ports []string) *view {
 		usual := adapter.NIC(v.speeds[0])
 		// A config that classifies by CoS is meant for tagged frames.
 		usual.VLAN.V = anySet(v.port.ByCoS[:])
+		usual.DSCP = cmp.Or(d.options.DSCP, usual.DSCP)
+		usual.DCQCN.CNPDSCP = cmp.Or(d.options.cnpDSCP, usual.DCQCN.CNPDSCP)
 		v.nic = &usual
 	}
 	return v
 }
 
-func (v *view) portAt(rate unit.Rate) *device.Port {
+func (v *view) typedAt(rate unit.Rate) *device.Port {
 	port := v.Platform.Port(rate)
-	v.Config.ApplyPort(&port, v.name, rate)
+	if v.Config != nil {
+		v.Config.ApplyPort(&port, v.name, rate)
+	}
 	return &port
+}
+
+func (v *view) portAt(rate unit.Rate) *device.Port {
+	if v.port != nil && rate == v.speeds[0] {
+		return v.port
+	}
+	port := v.typedAt(rate)
+	collect.ApplyShown(port, v.live)
+	return port
+}
+
+func (v *view) places() (places []Place) {
+	if v.ports == nil {
+		return []Place{{Device: v.Name}}
+	}
+	for _, port := range v.ports {
+		places = append(places, Place{v.Name, port})
+	}
+	return places
 }
 
 func anySet(table []setting.Value[device.Group]) bool {
@@ -80,6 +162,11 @@ func (v *view) classifies() bool { return anySet(v.port.ByDSCP[:]) || anySet(v.p
 // groups returns the groups that traffic can be classified into.
 func (v *view) groups() []device.Group {
 	groups := []device.Group{0}
+	if v.Config == nil {
+		for _, class := range v.live.Classes {
+			groups = append(groups, class.Group)
+		}
+	}
 	for _, match := range slices.Concat(v.port.ByDSCP[:], v.port.ByCoS[:]) {
 		groups = append(groups, match.V)
 	}
@@ -104,6 +191,9 @@ func (v *view) matchOf(label device.Label) source.Origin {
 func (d *Device) quote(origins ...source.Origin) []finding.Evidence {
 	evidence := []finding.Evidence{}
 	for _, origin := range origins {
+		if d.Config == nil {
+			break
+		}
 		if line, ok := d.Config.Quote(origin); ok && !slices.Contains(evidence, line) {
 			evidence = append(evidence, line)
 		}
@@ -111,16 +201,36 @@ func (d *Device) quote(origins ...source.Origin) []finding.Evidence {
 	return evidence
 }
 
+// cite returns what a value rests on: a config line, a line of output, or the platform's profile.
+func (d *Device) cite(origin source.Origin, what string) []finding.Evidence {
+	if lines := d.quote(origin); len(lines) > 0 {
+		return lines
+	}
+	if origin.Basis != "" {
+		what += " (" + string(origin.Provenance) + ": " + origin.Basis + ")"
+	}
+	return []finding.Evidence{{At: origin.At, Text: what}}
+}
+
 // absent is the evidence for something that the config does not say.
 func (d *Device) absent(what string) finding.Evidence {
-	return finding.Evidence{At: source.Position{File: d.Config.Name}, Text: what}
+	return finding.Evidence{At: source.Position{File: d.Config.File()}, Text: what}
 }
 
 // unlessDoubted withdraws the verdict and the change of a finding that a line which was not
 // understood could overturn.
-func (d *Device) unlessDoubted(f finding.Finding, subjects ...nxos.Subject) []finding.Finding {
+func (d *Device) unlessDoubted(f finding.Finding, subjects ...Subject) []finding.Finding {
 	const mostQuoted = 5
-	if doubts := d.Config.Doubts(subjects...); len(doubts) > 0 {
+	var doubts []finding.Evidence
+	for _, subject := range subjects {
+		lines := d.doubts(subject)
+		for _, line := range lines[:min(len(lines), mostQuoted)] {
+			if !slices.Contains(doubts, line) {
+				doubts = append(doubts, line)
+			}
+		}
+	}
+	if len(doubts) > 0 {
 		f.Verdict, f.Change = finding.Unknown, nil
 		f.Detail += " Lines that were not understood may overturn this."
 		f.Evidence = append(f.Evidence, doubts[:min(len(doubts), mostQuoted)]...)

@@ -69,10 +69,13 @@ func (v *investigation) audit() {
 		if config == nil && rows == nil {
 			continue
 		}
-		i := slices.IndexFunc(devices, func(d *audit.Device) bool { return d.Config == config })
+		i := slices.IndexFunc(devices, func(d *audit.Device) bool { return d.Config == audit.NXOS(config) })
 		if i < 0 {
 			platform, _ := profile.FindPlatform(s.Fabric.Switches[id].Platform)
-			i, devices = len(devices), append(devices, &audit.Device{Config: config, Platform: platform, NIC: s.Fabric.NICs[s.Flows[0].From]})
+			i, devices = len(devices), append(devices, &audit.Device{Config: audit.NXOS(config), Platform: platform, NIC: s.Fabric.NICs[s.Flows[0].From]})
+			if config != nil {
+				v.configs = append(v.configs, config)
+			}
 		}
 		d := devices[i]
 		d.Counters = append(d.Counters, rows...)
@@ -84,9 +87,6 @@ func (v *investigation) audit() {
 	}
 	for _, d := range devices {
 		v.findings = append(v.findings, audit.Findings(*d)...)
-		if d.Config != nil {
-			v.configs = append(v.configs, d.Config)
-		}
 	}
 }
 

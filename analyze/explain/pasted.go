@@ -1,113 +1,156 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/audit"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/analyze/twin"
+	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/nxos"
-	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
-// A reading is what pasted files show by themselves. They say nothing of cabling or traffic, so
-// nothing is simulated and no cause is ever supported.
+// A reading is what pasted files show by themselves. They do not give the traffic, so nothing is
+// simulated and no cause is ever supported.
 type reading struct {
 	*inputs
-	platform    *profile.Platform // nil when the commands do not tell
-	clues       []finding.Evidence
+	// main is the switch that paused most, and busiest its port that did. They are what commands name.
+	main        *collect.Switch
+	busiest     string
+	platform    *profile.Platform // main's; nil when the files do not tell
 	findings    []finding.Finding
-	starter     []string
+	starter     *twin.Draft
 	starterFile string
 }
 
 func readPasted(in *inputs, starterFile string) (*reading, error) {
-	r := &reading{inputs: in, starterFile: starterFile}
-	if in.config != nil {
-		if name, clues, ok := in.config.Platform(); ok {
-			r.platform, _ = profile.FindPlatform(name)
-			r.clues = clues
-		}
-	}
-	r.findings = audit.Findings(audit.Device{Config: in.config, Platform: r.platform, Counters: in.table})
-	r.starter = r.starterScenario(filepath.Dir(starterFile))
+	r := &reading{inputs: in, starterFile: starterFile, findings: findingsOf(in.lab)}
+	r.findBusiest()
+	r.platform, r.starter = r.main.Profile(), twin.Guess(in.lab, cmp.Or(starterFile, "starter.yaml"))
 	if starterFile == "" {
 		return r, nil
 	}
 	if _, err := os.Lstat(starterFile); err == nil {
 		return nil, source.Problemf(source.Position{File: starterFile}, "this file exists and may hold your edits: choose another name")
 	}
-	return r, output.WriteFile(starterFile, func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, strings.Join(r.starter, "\n"))
-		return err
-	})
+	return r, r.starter.Save()
 }
 
-func (r *reading) configs() []*nxos.Config {
-	if r.config == nil {
-		return nil
+// findingsOf leaves out a check's account of what passed and what could not be judged.
+func findingsOf(lab *collect.Lab) (findings []finding.Finding) {
+	if len(lab.Switches) == 1 && len(lab.Hosts) == 0 {
+		s := lab.Switches[0]
+		d := audit.Device{Config: audit.NXOS(s.Config), Shown: &s.Switch, Platform: s.Profile()}
+		for _, port := range s.Ports {
+			d.Counters = append(d.Counters, port.Counters())
+		}
+		return audit.Findings(d)
 	}
-	return []*nxos.Config{r.config}
+	for _, c := range audit.Merge(audit.Judge(lab, audit.Options{})) {
+		if c.Verdict == finding.Fail || c.Verdict == finding.Warn || isAboutCounters(c.Finding) {
+			findings = append(findings, c.Finding)
+		}
+	}
+	return findings
+}
+
+func (r *reading) findBusiest() {
+	r.main, r.busiest = &collect.Switch{}, "PORT"
+	most := int64(-1)
+	for i, s := range r.lab.Switches {
+		if i == 0 {
+			r.main = s
+		}
+		for _, port := range s.Ports {
+			if sent := port.Counters().PauseTx; sent.Known && sent.V > most {
+				r.main, r.busiest, most = s, port.Name, sent.V
+			}
+		}
+	}
+}
+
+func (r *reading) configs() (configs []*nxos.Config) {
+	for _, s := range r.lab.Switches {
+		if s.Config != nil {
+			configs = append(configs, s.Config)
+		}
+	}
+	return configs
 }
 
 func (r *reading) verdict() report.Verdict {
 	verdict := report.Verdict{Tone: report.Warning, Text: "These files do not give the cabling or the traffic, so they cannot settle a cause."}
+	if len(r.lab.Links) > 0 {
+		verdict.Text = "These files do not give the traffic, so they cannot settle a cause."
+	}
 	if i := slices.IndexFunc(r.findings, func(f finding.Finding) bool { return f.Verdict == finding.Fail }); i >= 0 {
 		verdict = report.Verdict{Tone: report.Bad, Text: r.findings[i].Summary + " " + verdict.Text}
 	}
-	switch {
+	switch config, model := r.main.Config, r.main.Model; {
+	case r.main.Platform.Known:
+		verdict.Detail = fmt.Sprintf("The platform is %s, going by the model, %s.", r.main.Platform.V, model.V)
 	case r.platform != nil:
-		verdict.Detail = fmt.Sprintf("The platform is %s, going by the commands on %s.", r.platform.Name, lineNumbers(r.clues))
-	case r.config != nil:
+		_, clues, _ := config.Platform()
+		verdict.Detail = fmt.Sprintf("The platform is %s, going by the commands on %s.", r.platform.Name, lineNumbers(clues))
+	case model.Known:
+		verdict.Detail = "No platform fits the model, " + model.V + "."
+	case config != nil:
 		verdict.Detail = "The config's commands do not tell the switch model."
 	}
 	return verdict
 }
 
-// busiestPort returns the port to name in commands: the one that paused most.
-func (r *reading) busiestPort() string {
-	if len(r.table) == 0 {
-		return "PORT"
-	}
-	return slices.MaxFunc(r.table, func(a, b counter.Port) int { return compareCounts(a.PauseTx, b.PauseTx) }).Port
-}
-
+// commands lists those whose output some device's files lack.
 func (r *reading) commands() (commands []Command) {
 	const onSwitch, onHosts = "switch", "hosts"
-	if r.config == nil {
-		commands = append(commands, Command{onSwitch, "show running-config", "the QoS policies"})
+	add := func(isMissing bool, on, line, purpose string) {
+		if isMissing {
+			commands = append(commands, Command{on, line, purpose})
+		}
 	}
-	commands = append(commands,
-		Command{onSwitch, "show version", "the model and release"},
-		Command{onSwitch, "show interface priority-flow-control", "before and after a timed test, for a rate"},
-		Command{onSwitch, "show queuing interface " + r.busiestPort(), "the class in use, its thresholds and drops"},
-		Command{onSwitch, "show interface", "speeds, and which port is full"},
-		Command{onSwitch, "show lldp neighbors detail", "the cabling"},
-	)
-	if r.platform != nil && r.platform.Name == profile.Nexus5600 {
-		commands = append(commands, Command{onSwitch, "show hardware profile buffer monitor", "ingress beside egress buffer use"})
+	switchLacks := func(has func(*collect.Switch) bool) bool { return anyLacks(r.lab.Switches, has) }
+	portsLack := func(has func(*seen.SwitchPort) bool) bool {
+		return switchLacks(func(s *collect.Switch) bool { return slices.ContainsFunc(s.Ports, has) })
 	}
-	return append(commands,
-		Command{onHosts, "rdma statistic show", "marks (np_ecn_marked_roce_packets) and CNPs"},
-		Command{onHosts, "mlnx_qos -i NETDEV", "trust mode and PFC priorities"},
-		Command{onHosts, "mlxconfig -d DEVICE query", "whether DCQCN is in use (ROCE_CC_*)"},
-	)
+	nicsLack := func(has func(*seen.NIC) bool) bool {
+		return anyLacks(r.lab.Hosts, func(h *seen.Host) bool { return slices.ContainsFunc(h.NICs, has) })
+	}
+	busiest := cmp.Or(r.main.ShownPort(r.busiest), &seen.SwitchPort{})
+	add(switchLacks(func(s *collect.Switch) bool { return s.Config != nil }), onSwitch, "show running-config", "the QoS policies")
+	add(switchLacks(func(s *collect.Switch) bool { return s.Model.Known }), onSwitch, "show version", "the model and release")
+	add(true, onSwitch, "show interface priority-flow-control", "before and after a timed test, for a rate")
+	add(len(busiest.Classes) == 0, onSwitch, "show queuing interface "+r.busiest, "the class in use, its thresholds and drops")
+	add(portsLack(func(p *seen.SwitchPort) bool { return p.Rate.Known }), onSwitch, "show interface", "speeds, and which port is full")
+	add(len(r.lab.Links) == 0, onSwitch, "show lldp neighbors detail", "the cabling")
+	add(r.platform != nil && r.platform.Name == profile.Nexus5600 && portsLack(func(p *seen.SwitchPort) bool { return len(p.Samples) > 0 }),
+		onSwitch, "show hardware profile buffer monitor", "ingress beside egress buffer use")
+	add(nicsLack(func(n *seen.NIC) bool { _, ok := n.Counts.Of(seen.CNPsHandled); return ok }),
+		onHosts, "rdma statistic show", "marks (np_ecn_marked_roce_packets) and CNPs")
+	add(nicsLack(func(n *seen.NIC) bool { return n.TrustsDSCP.Known }), onHosts, "mlnx_qos -i NETDEV", "trust mode and PFC priorities")
+	add(nicsLack(func(n *seen.NIC) bool { return n.RunsDCQCN.Known || len(n.Stored) > 0 }), onHosts, "mlxconfig -d DEVICE query", "whether DCQCN is in use (ROCE_CC_*)")
+	return commands
+}
+
+// anyLacks is also true when there are no devices.
+func anyLacks[Device any](devices []Device, has func(Device) bool) bool {
+	return len(devices) == 0 || slices.ContainsFunc(devices, func(d Device) bool { return !has(d) })
 }
 
 func (r *reading) document() *Document {
 	d := &Document{
 		Envelope: output.NewEnvelope(false), Summary: r.verdict().Text, Findings: orEmpty(r.findings),
 		Causes: orEmpty(causesFromFindings(r.findings, r.platform)), ConfigLines: linesOf(r.configs()),
-		Commands: r.commands(), Starter: strings.Join(r.starter, "\n") + "\n",
+		Commands: r.commands(), Starter: r.starter.Text(),
 	}
 	if r.platform != nil {
 		d.Platform = &r.platform.Name
@@ -121,13 +164,21 @@ func (r *reading) screen(verbose bool) *report.Page {
 		commands.Rows = append(commands.Rows, report.Row(c.On, c.Line, c.For))
 	}
 	return &report.Page{
-		Title:   strings.Join(r.files, ", ") + " (read, not simulated)",
+		Title:   r.title() + " (read, not simulated)",
 		Verdict: r.verdict(),
 		Sections: slices.Concat(
 			findingSections(r.findings, r.configs(), verbose, true), r.unknownSection(),
 			[]report.Section{section("Commands to run next", commands), r.starterSection()},
 		),
 	}
+}
+
+func (r *reading) title() string {
+	const mostNamed = 3
+	if len(r.files) > mostNamed {
+		return output.Plural(len(r.files), "file")
+	}
+	return strings.Join(r.files, ", ")
 }
 
 func (r *reading) unknownSection() []report.Section {
@@ -154,7 +205,11 @@ func (r *reading) starterSection() report.Section {
 		return section("Starter scenario",
 			report.Paragraph("Written to "+r.starterFile+". Correct its guesses, then give it to explain."))
 	}
-	return section("Starter scenario (--starter FILE saves it; correct its guesses, then give it to explain)", report.Code(r.starter))
+	const mostPrinted = 30
+	if len(r.starter.Lines) > mostPrinted || len(r.starter.Beside) > 0 {
+		return section("Starter scenario", report.Paragraph("--starter FILE saves it. Correct its guesses, then give it to explain."))
+	}
+	return section("Starter scenario (--starter FILE saves it; correct its guesses, then give it to explain)", report.Code(r.starter.Lines))
 }
 
 func (r *reading) report(context.Context) (*report.Page, error) { return r.screen(true), nil }
