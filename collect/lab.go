@@ -1,7 +1,7 @@
 // Package collect turns the files that people bring from a real fabric into a Lab. Start at Read.
 //
-// read.go finds the files, readers.go tells what each holds, devices.go sorts them into switches and
-// hosts, and links.go cables those together. Each format has its reader in a package below.
+// read.go finds the files, readers.go tells what each holds, sort.go tells whose it is, devices.go
+// makes the switches and hosts, and links.go cables them. Each format has its reader in a package below.
 package collect
 
 import (

@@ -20,7 +20,7 @@ import (
 type reader struct {
 	what       string
 	holds      func(text.File) bool
-	split      func(text.File) []text.File // one for each device; nil if a file is always of one
+	split      func(text.File) []text.File // one for each device
 	hostnames  func(text.File) []string
 	claims     func(text.File) []string // what a second file of the same device would not say again
 	readSwitch func([]text.File, *Switch) error
@@ -33,7 +33,11 @@ var readers = []*reader{
 		holds: func(f text.File) bool { return nxshow.Holds(f) || nxos.HoldsConfig(f) },
 		split: nxshow.Split, hostnames: nxosHostnames, claims: nxosClaims, readSwitch: readNXOS,
 	},
-	{what: "a NIC tool's output", holds: nic.Holds, hostnames: nic.Hostnames, claims: nicClaims, readHost: readNIC},
+	{
+		what:  "a NIC tool's output",
+		holds: nic.Holds,
+		split: nic.Split, hostnames: nic.Hostnames, claims: nicClaims, readHost: readNIC,
+	},
 }
 
 func readersOf(file text.File) []*reader {
@@ -64,11 +68,6 @@ func nxosHostnames(f text.File) []string {
 	return nil
 }
 
-func nxosConfig(f text.File) (text.File, bool) {
-	config, ok := nxshow.ConfigText(f)
-	return config, ok && nxos.HoldsConfig(config)
-}
-
 // configClaim tells a whole config from a part, and from policies that are only defined.
 func configClaim(config text.File) string {
 	if part := configPart.FindStringSubmatch(config.Text); part != nil {
@@ -81,11 +80,11 @@ func configClaim(config text.File) string {
 }
 
 func nxosClaims(f text.File) (claims []string) {
-	if config, ok := nxosConfig(f); ok && configClaim(config) != "" {
+	if config, ok := nxshow.ConfigText(f); ok && configClaim(config) != "" {
 		claims = append(claims, configClaim(config))
 	}
 	var shown seen.Switch
-	if !nxshow.Holds(f) || nxshow.Read(f, &shown) != nil {
+	if nxshow.Read(f, &shown) != nil {
 		return claims
 	}
 	if shown.Model.Known {
@@ -116,7 +115,7 @@ func readNXOS(files []text.File, into *Switch) (err error) {
 		claimed = map[string]string{}
 	)
 	for _, f := range files {
-		if config, ok := nxosConfig(f); ok {
+		if config, ok := nxshow.ConfigText(f); ok {
 			claim := configClaim(config)
 			if first, taken := claimed[claim]; taken && claim != "" {
 				return source.Problemf(source.Position{File: f.Name},
@@ -160,5 +159,6 @@ func readNIC(files []text.File, into *seen.Host) error {
 	for _, f := range files {
 		faults = append(faults, nic.Read(f, into))
 	}
+	nic.Complete(into)
 	return errors.Join(faults...)
 }

@@ -41,7 +41,7 @@ type answer interface {
 
 // Do carries out the request. What it finds is never an error.
 func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
-	in, err := readInputs(request.Paths, request.Set)
+	in, err := readInputs(ctx, request.Paths, request.Set)
 	if err != nil {
 		return err
 	}

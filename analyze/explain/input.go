@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect"
+	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/collect/text"
-	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/scenarios"
 )
 
@@ -19,12 +21,9 @@ import (
 type inputs struct {
 	scenario *scenarios.Scenario
 	builtIn  string
-	config   *nxos.Config
-	table    []counter.Port
-	// tableFile may be the config's own, when one paste holds both.
-	tableFile text.File
-	files     []string
-	notes     []source.Problem
+	lab      *collect.Lab
+	files    []string
+	notes    []source.Problem
 }
 
 func (in *inputs) names() []string {
@@ -37,77 +36,98 @@ func (in *inputs) names() []string {
 // A scenario is told from a paste by the key that every one must have.
 var topologyKey = regexp.MustCompile(`(?im)^[\s{]*"?topology\b.*:`)
 
-func readInputs(paths []string, set []scenarios.Override) (*inputs, error) {
-	in := &inputs{}
-	var problems []error
+func readInputs(ctx context.Context, paths []string, set []scenarios.Override) (*inputs, error) {
+	var (
+		in       = &inputs{}
+		problems []error
+		unopened []string
+		opened   []text.File // a pipe can be read only once
+	)
 	for _, path := range paths {
-		if entries, err := os.ReadDir(path); err == nil && !isBuiltIn(path) {
-			problems = append(problems, in.addFolder(path, entries))
-		} else {
-			problems = append(problems, in.add(path, set))
+		info, err := os.Stat(path)
+		extension := strings.ToLower(filepath.Ext(path))
+		if isBuiltIn(path) || err != nil || extension == ".yaml" || extension == ".yml" {
+			problems = append(problems, in.addScenario(path, func() (*scenarios.Scenario, error) { return scenarios.Load(path, set) }))
+			continue
+		}
+		switch file, err := text.Read(path); {
+		case err != nil && (info.IsDir() || info.Mode().IsRegular()): // a folder, or a capture
+			unopened = append(unopened, path)
+		case err != nil:
+			problems = append(problems, err)
+		case topologyKey.MatchString(file.Text) && !collect.Holds(file):
+			problems = append(problems, in.addScenario(path, func() (*scenarios.Scenario, error) { return scenarios.Parse(file, set) }))
+		default:
+			opened = append(opened, file)
 		}
 	}
-	if err := errors.Join(problems...); err != nil || in.scenario == nil {
-		return in, err
-	}
-	variation := scenarios.Variation{Config: in.config}
-	if in.table != nil {
-		variation.Counters = []scenarios.CounterFile{{File: in.tableFile}}
-	}
 	var err error
-	if in.scenario, err = in.scenario.Vary(variation); err != nil {
+	in.lab, err = collect.Read(ctx, unopened, opened...)
+	if errors.Is(err, collect.ErrUnknown) {
+		err = errors.Join(err, errors.New("explain also takes a scenario, which has a topology key"))
+	}
+	if err := errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
+	in.files, in.notes = in.lab.Files, in.lab.Remarks()
+	for _, capture := range in.lab.Captures {
+		in.note(capture.File, "explain makes no use of a capture: rocelab inspect reports on it")
+	}
+	if in.scenario == nil {
+		return in, nil
+	}
+	return in, in.vary()
+}
+
+func (in *inputs) note(file, message string) {
+	in.notes = append(in.notes, source.Problem{At: source.Position{File: file}, Message: message})
+}
+
+// vary puts the pasted config and pause counters in place of the scenario's own.
+func (in *inputs) vary() (err error) {
+	var variation scenarios.Variation
+	used := map[string]bool{}
+	for _, s := range in.lab.Switches {
+		if s.Config != nil && variation.Config != nil {
+			return source.Problemf(source.Position{File: s.Config.Name},
+				"%s holds a config already, and only one can take the place of a scenario's: name both in the scenario", variation.Config.Name)
+		} else if s.Config != nil {
+			variation.Config = s.Config
+			for _, line := range s.Config.Lines {
+				used[line.At.File] = true
+			}
+		}
+		for _, file := range s.Shown {
+			if nxshow.HoldsPFCTable(file) {
+				used[file.Name] = true
+				variation.Counters = append(variation.Counters, scenarios.CounterFile{File: file, Device: in.switchNamed(s.Name.V)})
+			}
+		}
+	}
+	for _, file := range in.files {
+		if !used[file] {
+			in.note(file, "beside a scenario only a config and a PFC table are used: rocelab import makes a scenario of the rest")
+		}
+	}
+	if in.scenario, err = in.scenario.Vary(variation); err != nil {
+		return err
+	}
 	in.files, in.notes = slices.Concat(in.scenario.Inputs, in.files), slices.Concat(in.notes, in.scenario.Notes)
-	return in, nil
+	return nil
+}
+
+// switchNamed returns nothing for a name that no switch of the scenario has.
+func (in *inputs) switchNamed(name string) string {
+	name = collect.ShortName(name)
+	if slices.ContainsFunc(in.scenario.Fabric.Nodes, func(n topology.Node) bool { return n.IsSwitch && strings.EqualFold(n.Name, name) }) {
+		return name
+	}
+	return ""
 }
 
 func isBuiltIn(name string) bool {
 	return slices.ContainsFunc(scenarios.BuiltIns(), func(b scenarios.BuiltIn) bool { return b.Name == name })
 }
-
-func (in *inputs) add(path string, set []scenarios.Override) error {
-	_, statErr := os.Stat(path)
-	extension := strings.ToLower(filepath.Ext(path))
-	if isBuiltIn(path) || statErr != nil || extension == ".yaml" || extension == ".yml" {
-		return in.addScenario(path, func() (*scenarios.Scenario, error) { return scenarios.Load(path, set) })
-	}
-	file, err := text.Read(path)
-	switch {
-	case err != nil:
-		return err
-	case isPaste(file):
-		return in.addPaste(file)
-	case topologyKey.MatchString(file.Text):
-		return in.addScenario(path, func() (*scenarios.Scenario, error) { return scenarios.Parse(file, set) })
-	default:
-		return source.Problemf(source.Position{File: path}, "this is not a scenario, an NX-OS QoS config or a PFC table: "+
-			"paste `show running-config` or `show interface priority-flow-control`")
-	}
-}
-
-// addFolder takes the pastes in a folder, and names the files that it passes over.
-func (in *inputs) addFolder(folder string, entries []os.DirEntry) error {
-	var problems []error
-	pastes := 0
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		if file, err := text.Read(path); err == nil && isPaste(file) {
-			problems, pastes = append(problems, in.addPaste(file)), pastes+1
-		} else {
-			in.notes = append(in.notes, source.Problem{At: source.Position{File: path}, Message: "skipped: not an NX-OS QoS config or a PFC table"})
-		}
-	}
-	if pastes == 0 {
-		return source.Problemf(source.Position{File: folder}, "this folder holds no NX-OS QoS config or PFC table: name a scenario file itself")
-	}
-	return errors.Join(problems...)
-}
-
-func isPaste(file text.File) bool { return nxos.HoldsConfig(file) || nxos.HoldsPFCTable(file) }
 
 func (in *inputs) addScenario(path string, load func() (*scenarios.Scenario, error)) error {
 	scenario, err := load()
@@ -121,26 +141,4 @@ func (in *inputs) addScenario(path string, load func() (*scenarios.Scenario, err
 	}
 	in.scenario = scenario
 	return nil
-}
-
-func (in *inputs) addPaste(file text.File) error {
-	const second = "%s holds %s already, and nothing says how the two switches are cabled: " +
-		"explain one at a time, or name both in a scenario"
-	at := source.Position{File: file.Name}
-	var configErr, tableErr error
-	in.files = append(in.files, file.Name)
-	if nxos.HoldsConfig(file) {
-		if in.config != nil {
-			return source.Problemf(at, second, in.config.Name, "a config")
-		}
-		in.config, configErr = nxos.ReadConfig(file)
-	}
-	if nxos.HoldsPFCTable(file) {
-		if in.table != nil {
-			return source.Problemf(at, second, in.tableFile.Name, "a PFC table")
-		}
-		in.tableFile = file
-		in.table, tableErr = nxos.ReadPFCTable(file)
-	}
-	return errors.Join(configErr, tableErr)
 }

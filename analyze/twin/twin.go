@@ -1,74 +1,70 @@
 // Package twin makes a scenario from another description of a fabric. Start at Import.
+//
+// hpcc.go takes the files of the HPCC simulator. For a real lab's, Guess (draft.go) completes the
+// cabling (layout.go, hosts.go) and writes each part of the scenario from the file of its name.
 package twin
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/output"
-	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/source"
-	"github.com/rocelab/rocelab/scenarios/hpcc"
-)
-
-// The most flows that a scenario lists itself: when a table can be written beside it, and when not.
-const (
-	mostListed  = 100
-	mostPrinted = 10_000
+	"github.com/rocelab/rocelab/scenarios"
 )
 
 // A Request names what to import and where the scenario goes.
 type Request struct {
-	Path string // a config of the HPCC simulator, or the folder that holds its config.txt
-	Out  string // empty for standard output
+	// Paths are a lab's files and folders, or one config of the HPCC simulator or its folder.
+	Paths []string
+	Out   string // empty for standard output
 }
 
 // Import writes the scenario. It writes nothing when the input is faulty.
-func Import(request Request, stdout, stderr io.Writer) error {
-	imported, err := hpcc.Read(request.Path)
-	if err != nil {
+func Import(ctx context.Context, request Request, stdout, stderr io.Writer) error {
+	if i := slices.IndexFunc(request.Paths, isHPCC); i >= 0 && len(request.Paths) > 1 {
+		return source.Problemf(source.Position{File: request.Paths[i]}, "a config of the HPCC simulator describes a whole fabric: import it alone")
+	} else if i >= 0 {
+		return importHPCC(request, stdout, stderr)
+	}
+	lab, err := collect.Read(ctx, request.Paths)
+	if errors.Is(err, collect.ErrUnknown) {
+		return errors.Join(err, errors.New("import also takes a config of the HPCC simulator"))
+	} else if err != nil {
 		return err
 	}
-	table, err := tablePath(imported, request.Out)
-	if err = errors.Join(err, output.CheckFiles(imported.Inputs, request.Out, table)); err != nil {
-		return err
+	if len(lab.Switches)+len(lab.Hosts)+len(lab.Links) == 0 {
+		return source.Problemf(source.Position{File: lab.Files[0]}, "a capture does not describe a fabric: add the switches' output, or read it with rocelab inspect")
 	}
-	output.WriteNotes(stderr, imported.Notes)
-	written := request.Out
-	if table != "" {
-		if err := output.WriteFile(table, imported.WriteFlows); err != nil {
-			return err
-		}
-		written += " and " + table
+	output.WriteNotes(stderr, lab.Remarks())
+	draft := Guess(lab, request.Out)
+	draft.Lines = slices.Insert(draft.Lines, 0, fmt.Sprintf("# %s from %s. Correct what is marked as guessed.", collect.Written, output.Plural(len(lab.Files), "file")))
+	if request.Out != "" {
+		return save(draft, stderr)
 	}
-	_, name := filepath.Split(table)
-	err = output.WriteTo(request.Out, stdout, func(w io.Writer) error { return imported.WriteScenario(w, name) })
-	if err != nil || request.Out == "" {
+	if len(draft.Beside) > 0 {
+		return source.Problemf(source.Position{}, "parts of these files must be copied beside the scenario: add --out SCENARIO.yaml")
+	}
+	_, err = io.WriteString(stdout, draft.Text())
+	return err
+}
+
+func save(d *Draft, stderr io.Writer) error {
+	if err := d.Save(); err != nil {
 		return err
 	}
 	t := output.NewTerminal(stderr)
-	t.Line("Wrote " + written + ", with " + output.Plural(imported.Flows(), "flow") + ".")
-	return t.Flush()
-}
-
-// tablePath returns where the flows go, or nothing when the scenario lists them.
-func tablePath(imported *hpcc.Case, out string) (string, error) {
-	if out == "" && imported.Flows() > mostPrinted {
-		return "", source.Problemf(source.Position{File: imported.Inputs[0]},
-			"its %s need a table beside the scenario: add --out SCENARIO.yaml", output.Plural(imported.Flows(), "flow"))
+	t.Textf("Wrote %s%s: %s, %s and %s.", d.out, when(len(d.Beside) > 0, " and "+output.Plural(len(d.Beside), "file")+" beside it"),
+		strings.Replace(output.Plural(len(d.switches), "switch"), "switchs", "switches", 1), output.Plural(len(d.hosts), "host"), output.Plural(len(d.wires), "link"))
+	if err := t.Flush(); err != nil {
+		return err
 	}
-	if out == "" || imported.Flows() <= mostListed {
-		return "", nil
-	}
-	// The user did not name this file, so only an earlier import's may be replaced.
-	table := strings.TrimSuffix(out, filepath.Ext(out)) + "-flows.csv"
-	if _, err := os.Stat(table); err == nil {
-		if old, err := text.Read(table); err != nil || !strings.HasPrefix(old.Text, hpcc.Heading) {
-			return "", source.Problemf(source.Position{File: table}, "the flows would replace this file, which import did not write: move it, or choose another --out")
-		}
-	}
-	return table, nil
+	// Real settings may not fit a guessed platform, and only the user can say which is wrong.
+	_, err := scenarios.Load(d.out, nil)
+	return err
 }

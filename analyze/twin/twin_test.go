@@ -16,9 +16,9 @@ const manyFlows = "../../testdata/hpcc/clos-16-step"
 
 func TestTableReplacesOnlyAnEarlierImport(t *testing.T) {
 	folder := t.TempDir()
-	request, table := twin.Request{Path: manyFlows, Out: filepath.Join(folder, "clos.yaml")}, filepath.Join(folder, "clos-flows.csv")
+	request, table := twin.Request{Paths: []string{manyFlows}, Out: filepath.Join(folder, "clos.yaml")}, filepath.Join(folder, "clos-flows.csv")
 	for range 2 {
-		if err := twin.Import(request, io.Discard, io.Discard); err != nil {
+		if err := twin.Import(t.Context(), request, io.Discard, io.Discard); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -29,7 +29,7 @@ func TestTableReplacesOnlyAnEarlierImport(t *testing.T) {
 	if err := os.WriteFile(table, []byte(mine), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := twin.Import(request, io.Discard, io.Discard)
+	err := twin.Import(t.Context(), request, io.Discard, io.Discard)
 	if kept, _ := os.ReadFile(table); output.ExitCode(err) != output.ExitBadInput || string(kept) != mine {
 		t.Errorf("got %v, and the user's table is now %.40q", err, kept)
 	}
@@ -41,14 +41,14 @@ func TestStandardOutputTakesOnlySoManyFlows(t *testing.T) {
 		t.Fatal(err)
 	}
 	var printed strings.Builder
-	if err := twin.Import(twin.Request{Path: folder}, &printed, io.Discard); err != nil || strings.Count(printed.String(), "- flow:") != 129 {
+	if err := twin.Import(t.Context(), twin.Request{Paths: []string{folder}}, &printed, io.Discard); err != nil || strings.Count(printed.String(), "- flow:") != 129 {
 		t.Errorf("got %v and\n%s", err, &printed)
 	}
 	flows := "10001\n" + strings.Repeat("0 1 3 100 1000 2\n", 10_001)
 	if err := os.WriteFile(filepath.Join(folder, "flow.txt"), []byte(flows), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := twin.Import(twin.Request{Path: folder}, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "add --out") {
+	if err := twin.Import(t.Context(), twin.Request{Paths: []string{folder}}, io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "add --out") {
 		t.Errorf("got %v", err)
 	}
 }

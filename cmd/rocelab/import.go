@@ -9,16 +9,20 @@ import (
 func importCommand() *cobra.Command {
 	var request twin.Request
 	command := &cobra.Command{
-		Use:   "import PATH",
-		Short: "Make a scenario from the input files of the HPCC ns-3 simulator",
-		Long: `Make a scenario from the input files of the HPCC ns-3 simulator. PATH is its config, or the folder
-that holds config.txt. With --out, more than 100 flows go in a CSV file beside the scenario.`,
-		Example: `  rocelab import mix/config.txt --out incast.yaml
+		Use:   "import PATH...",
+		Short: "Make a scenario from a real lab's files, or from those of the HPCC simulator",
+		Long: `Make a scenario from a real lab's files: NX-OS configs and show output, NIC tools' output and a
+cabling CSV, or folders of them. Each guess has a comment that says so.
+
+PATH may instead be a config of the HPCC ns-3 simulator, or the folder that holds its config.txt.
+With --out, more than 100 flows then go in a CSV file beside the scenario.`,
+		Example: `  rocelab import lab/ --out lab.yaml
+  rocelab import mix/config.txt --out incast.yaml
   rocelab run incast.yaml`,
-		Args: cobra.MatchAll(needs("a config.txt, or its folder"), cobra.MaximumNArgs(1)),
+		Args: needs("a lab's files or folder, or an HPCC config"),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			request.Path = arguments[0]
-			return twin.Import(request, command.OutOrStdout(), command.ErrOrStderr())
+			request.Paths = arguments
+			return twin.Import(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 	command.Flags().StringVar(&request.Out, "out", "", "write the scenario to `FILE` instead of standard output")

@@ -1,0 +1,187 @@
+package twin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+func usualNIC(j *jack) *device.NIC {
+	adapter, _ := profile.FindAdapter(profile.ConnectX)
+	return new(adapter.NIC(j.wire.rate))
+}
+
+// nics returns the hosts' ends of the wires.
+func (l *layout) nics() (nics []*jack) {
+	for _, w := range l.wires {
+		if !w.ends[0].isSwitch {
+			nics = append(nics, w.ends[0])
+		}
+	}
+	return nics
+}
+
+// nicBlocks writes once what all the NICs that have files agree on, and the rest for each NIC.
+func (d *Draft) nicBlocks() {
+	nics, own := d.nics(), map[*jack][]key{}
+	var common []key
+	for _, j := range nics {
+		if keys := j.nicKeys(); len(keys) > 0 {
+			if own[j] = keys; len(own) == 1 {
+				common = slices.Clone(keys)
+			}
+			common = slices.DeleteFunc(common, func(k key) bool { return !slices.ContainsFunc(keys, k.same) })
+		}
+	}
+	remark := when(len(common) > 0 && len(own) < len(nics), "guessed for the NICs that have no files")
+	if !slices.ContainsFunc(common, func(k key) bool { return k.path == "dscp" }) {
+		for _, k := range classKeys(nics[0].peer) {
+			if !slices.ContainsFunc(common, func(other key) bool { return other.path == k.path }) {
+				common = append(common, k)
+			}
+		}
+	}
+	if len(common) == 0 {
+		d.add("nic: {profile: "+profile.ConnectX+"}", "guessed")
+	} else {
+		d.add("nic:", remark)
+		d.keys("  ", append([]key{{"profile", profile.ConnectX, "guessed"}}, common...))
+	}
+	for j, keys := range own {
+		own[j] = slices.DeleteFunc(keys, func(k key) bool { return slices.ContainsFunc(common, k.same) })
+	}
+	d.hostBlocks(own)
+	for _, j := range nics {
+		if j.nic != nil && j.nic.RunsDCQCN.Known && !j.nic.RunsDCQCN.V && j.nic.Settings["cc"].V == "" {
+			d.add("", fmt.Sprintf("guessed: %s runs DCQCN, though %s says that it may not", j, j.nic.RunsDCQCN.At.Short()))
+		}
+	}
+}
+
+func (k key) same(other key) bool { return k.path == other.path && k.value == other.value }
+
+func (d *Draft) hostBlocks(own map[*jack][]key) {
+	opened := false
+	for _, h := range d.hosts {
+		jacks := slices.DeleteFunc(slices.Clone(h.jacks), func(j *jack) bool { return len(own[j]) == 0 })
+		if len(jacks) == 0 {
+			continue
+		}
+		if !opened {
+			d.add("hosts:")
+			opened = true
+		}
+		d.add("  " + scalar(h.name) + ":")
+		if len(h.jacks) == 1 {
+			d.add("    nic:")
+			d.keys("      ", own[jacks[0]])
+			continue
+		}
+		d.add("    nics:")
+		for _, j := range jacks {
+			d.add("      " + scalar(j.port) + ":")
+			d.keys("        ", own[j])
+		}
+	}
+}
+
+// nicKeys returns what the files say of a NIC, as far as a scenario takes it.
+func (j *jack) nicKeys() []key {
+	if j.host == nil {
+		return nil
+	}
+	n := j.nic
+	if n == nil {
+		n = &seen.NIC{} // the host's jobs still apply
+	}
+	keys := slices.Concat(shownKeys(n), jobKeys(j.host, n))
+	var scratch device.NIC
+	written := map[string]bool{}
+	return slices.DeleteFunc(keys, func(k key) bool {
+		field, err := setting.Find(&scratch, strings.Split(k.path, "."))
+		isRepeat := written[k.path]
+		written[k.path] = true
+		return isRepeat || err != nil || field.Set(k.value, source.Origin{}) != nil
+	})
+}
+
+func shownKeys(n *seen.NIC) (keys []key) {
+	for _, path := range slices.Sorted(maps.Keys(n.Settings)) {
+		keys = append(keys, key{path, n.Settings[path].V, n.Settings[path].At.Short()})
+	}
+	switch pfc := n.PFCPriorities; {
+	case pfc.V != 0:
+		keys = append(keys, key{"pfc_priorities", pfc.V.String(), pfc.At.Short()})
+	case n.LinkPause.V:
+		keys = append(keys, key{"flow_control", string(device.LinkPause), n.LinkPause.At.Short()})
+	case pfc.Known:
+		keys = append(keys, key{"pause.enabled", "false", "no priority has PFC at " + pfc.At.Short()})
+	}
+	if n.MTU.Known {
+		keys = append(keys, key{"mtu", fmt.Sprint(int(roceMTU(n.MTU.V))), "guessed: the largest that fits the MTU at " + n.MTU.At.Short()})
+	}
+	return keys
+}
+
+// roceMTU follows iboe_get_mtu in Linux, which leaves room for the longest headers.
+func roceMTU(ethernet unit.Bytes) unit.Bytes {
+	const headers, least, most = 96, 256, 4096
+	mtu := unit.Bytes(most)
+	for mtu > least && mtu+headers > ethernet {
+		mtu /= 2
+	}
+	return mtu
+}
+
+func jobKeys(h *seen.Host, n *seen.NIC) (keys []key) {
+	traces := h.Trace(n)
+	if len(traces) == 0 {
+		return nil
+	}
+	t := traces[0]
+	why := fmt.Sprintf("ToS %d from %s at %s", t.Class.ToS.V, t.Class.SetBy, t.Class.ToS.At.Short())
+	if slices.ContainsFunc(traces, func(other seen.Trace) bool { return other.DSCP != t.DSCP }) {
+		why += "; guessed, as other jobs set another"
+	}
+	keys = []key{{"dscp", fmt.Sprint(t.DSCP), why}}
+	if t.Priority.Known {
+		keys = append(keys, key{"priority", fmt.Sprint(t.Priority.V), t.Priority.At.Short()})
+		if controls := n.ControlsCongestion(t.Priority.V); controls.Known && !controls.V {
+			keys = append(keys, key{"cc", string(device.NoControl), "off for this priority at " + controls.At.Short()})
+		}
+	}
+	return keys
+}
+
+// classKeys guesses that hosts use the no-drop class of a switch port, where the usual NIC would miss it.
+func classKeys(j *jack) []key {
+	const why = "guessed: what the config makes no-drop"
+	port, usual := j.typed(), usualNIC(j)
+	noDrop := func(match setting.Value[device.Group]) bool {
+		return match.IsSet() && port.Classes[match.V].PFC.Enabled.V
+	}
+	var keys []key
+	group := port.Classify(usual.RoCELabel())
+	switch dscp, cos := slices.IndexFunc(port.ByDSCP[:], noDrop), slices.IndexFunc(port.ByCoS[:], noDrop); {
+	case port.Classes[group].PFC.Enabled.V:
+	case dscp >= 0:
+		group, usual.DSCP.V = port.ByDSCP[dscp].V, device.DSCP(dscp)
+		keys = append(keys, key{"dscp", fmt.Sprint(dscp), why})
+	case cos >= 0:
+		return []key{{"vlan", "true", why}, {"priority", fmt.Sprint(cos), why}}
+	default:
+		return nil
+	}
+	if cos := port.Classes[group].CoS.V; cos != usual.RoCELabel().CoS {
+		keys = append(keys, key{"priority", fmt.Sprint(cos), why})
+	}
+	return keys
+}

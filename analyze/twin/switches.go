@@ -1,0 +1,109 @@
+package twin
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/collect"
+	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+func (d *Draft) switchBlocks() {
+	if len(d.switches) == 1 {
+		d.add("switch:")
+		d.switchBlock(d.switches[0], "  ")
+		return
+	}
+	d.add("switches:")
+	for _, s := range d.switches {
+		if len(s.jacks) > 0 {
+			d.add("  " + scalar(s.name) + ":")
+			d.switchBlock(s, "    ")
+		}
+	}
+}
+
+func (d *Draft) switchBlock(s *node, indent string) {
+	switch model := s.files.Model; {
+	case s.files.Profile() != nil:
+		d.add(indent+"platform: "+s.platform().Name, when(model.Known, model.V+" at "+model.At.Short()))
+	default:
+		d.add(indent+"platform: "+profile.Generic, "guessed: "+when(model.Known, "none fits a "+model.V+"; ")+"`rocelab scenarios` lists the others")
+	}
+	if s.files.Config == nil {
+		d.add(indent, "guessed: the usual RoCE setup, as there is no config")
+	} else {
+		d.add(indent + "config: " + d.configPath(s))
+	}
+	heading := indent + "ports:"
+	for _, j := range s.jacks {
+		keys := j.shownKeys()
+		if len(keys) == 0 {
+			continue
+		}
+		if heading != "" {
+			d.add(heading, "what the switch shows wins over what was typed")
+			heading = ""
+		}
+		d.add(indent + "  " + scalar(j.port) + ":")
+		d.keys(indent+"    ", keys)
+	}
+}
+
+func (n *node) platform() *profile.Platform {
+	generic, _ := profile.FindPlatform(profile.Generic)
+	return cmp.Or(n.files.Profile(), generic)
+}
+
+// configPath refers to the user's file if the loader will find the same lines in it, and no others.
+func (d *Draft) configPath(s *node) string {
+	config := s.files.Config
+	if file, ok := reread(config.Name); ok {
+		if loaded, err := nxos.ReadConfig(file); err == nil && loaded.QoSText() == config.QoSText() {
+			return d.refer(config.Name)
+		}
+	}
+	return d.putBeside(s, "config", config.QoSText())
+}
+
+// typed returns a switch port's settings as the loader makes them before any key.
+func (j *jack) typed() device.Port {
+	port := j.platform().Port(j.wire.rate)
+	if config := j.files.Config; config != nil {
+		config.ApplyPort(&port, j.port, j.wire.rate)
+	} else {
+		profile.SetUpRoCE(&port, usualNIC(j))
+	}
+	return port
+}
+
+// shownKeys returns the shown settings that the config alone would not give.
+func (j *jack) shownKeys() (keys []key) {
+	typed, platform := j.typed(), j.platform()
+	shown := typed
+	collect.ApplyShown(&shown, j.shown)
+	if shown == typed {
+		return nil
+	}
+	before := slices.Collect(setting.All(&typed))
+	for i, field := range slices.Collect(setting.All(&shown)) {
+		was, origin := before[i], field.Origin()
+		steps := strings.Split(field.Path, ".")
+		_, lacks := platform.Lacks[strings.Join(steps[min(2, len(steps)):], ".")]
+		// A pause key displaces its fellows, so they are written together.
+		isSame := was.Text() == field.Text() && !(strings.HasSuffix(field.Path, "pfc.xon") && len(keys) > 0 && strings.HasSuffix(keys[len(keys)-1].path, "pfc.xoff"))
+		if origin.Provenance != source.Observed || isSame || lacks {
+			continue
+		}
+		why := "shown at " + origin.At.Short() + when(was.Origin().InDevice, "; typed as "+was.Text())
+		if was.Set(field.Text(), origin) == nil {
+			keys = append(keys, key{field.Path, field.Text(), why})
+		}
+	}
+	return keys
+}
