@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/setting"
@@ -98,7 +98,7 @@ func (b *builder) readWith(with *document.Node) (set []Override) {
 }
 
 func (b *builder) addCounters(seen Observation, file text.File, printer document.Text) {
-	rows, err := b.recipe.library.tables.get(file, nxos.ReadPFCTable)
+	rows, err := b.recipe.library.tables.get(file, nxshow.ReadPFCTable)
 	if b.report(err); err != nil || b.names == nil {
 		return
 	}

@@ -65,29 +65,12 @@ func TestRealConfigs(t *testing.T) {
 	}
 }
 
-func TestRealPFCTables(t *testing.T) {
-	const all = " on true [0,1,2,3,4,5,6,7] 0 "
-	const n5624q = "Ethernet1/5" + all + "204 switch module 0 to node0;Ethernet1/7" + all + "114 switch module 0 to node1;" +
-		"Ethernet1/11" + all + "0 switch module 0 to 1;Ethernet2/1" + all + "0 switch module 1 to 0;" +
-		"Ethernet2/5" + all + "430 switch module 1 to node2;Ethernet2/7" + all + "28 switch module 1 to node3;"
-	for path, want := range map[string]string{
-		samples + "n5624q_show_interface_pfc_pasted.txt": n5624q,
-		forumPost: n5624q,
-		samples + "n5500_show_interface_pfc.txt": "Ethernet1/47 auto false [] 7316 762946 ;Ethernet1/48 auto false [] 7428 761362 ;" +
-			"Ethernet4/15 auto false [] 0 0 ;Ethernet4/16 auto false [] 0 0 ;",
-	} {
-		if got := spellRows(t, sample(t, path)); got != want {
-			t.Errorf("%s: %s", path, got)
-		}
-	}
-}
-
-func TestOtherRealOutputIsNeitherConfigNorTable(t *testing.T) {
+func TestOtherRealOutputIsNoConfig(t *testing.T) {
 	for _, name := range []string{
 		"n9k_10x_show_interface.txt", "n9k_10x_show_interface_counters_errors.txt", "n9k_10x_show_lldp_neighbors_detail.txt",
 		"n5596_7.1_show_version.txt", "n5500_show_queuing_interface_nodrop.txt", "show_port_channel_summary.txt",
 	} {
-		if f := sample(t, samples+name); HoldsConfig(f) || HoldsPFCTable(f) {
+		if f := sample(t, samples+name); HoldsConfig(f) {
 			t.Errorf("%s was taken for one", name)
 		}
 	}

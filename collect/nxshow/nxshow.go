@@ -1,29 +1,54 @@
-// Package nxshow reads what NX-OS show commands print. Start at Read.
+// Package nxshow reads what NX-OS show commands print, as text or JSON. Start at Read.
+//
+// log.go cuts a file at its prompts. Output is then known by its content, as the command may be
+// missing: reader.go follows the text layouts (one file for each family of commands), and json.go
+// the tables of `| json`. Both hand their values to fields.go under the switch's own JSON keys.
 package nxshow
 
 import (
-	"github.com/rocelab/rocelab/collect/nxos"
+	"errors"
+
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/source"
 )
 
-// Holds reports whether f holds output that Read knows.
-func Holds(f text.File) bool { return nxos.HoldsPFCTable(f) }
+// Holds reports whether f holds a switch's output that Read takes, or refuses for a reason of its own.
+func Holds(f text.File) bool { return read(f, &seen.Switch{}).found }
 
-// Read adds what f shows to a switch.
+// Read adds what f shows to a switch; a later reading replaces an earlier one. Its errors are
+// source.Problems, and what could be read is added in spite of them.
 func Read(f text.File, into *seen.Switch) error {
-	rows, err := nxos.ReadPFCTable(f)
-	for _, row := range rows {
-		into.Ports = append(into.Ports, &seen.SwitchPort{Name: row.Port, PFCMode: seen.Shown(row.Shown.PFCMode, row.Shown.At)})
+	r := read(f, into)
+	if !r.found && len(r.problems) == 0 {
+		r.at = source.Position{File: f.Name}
+		if r.skipped.Skipped != "" {
+			return source.Problemf(r.skipped.At, "`%s` is not read: %s", r.skipped.Kind, r.skipped.Skipped)
+		}
+		r.problem("holds no NX-OS output that is read: save that of a command such as `show queuing interface`, as text or with `| json`")
 	}
-	return err
+	return errors.Join(r.problems...)
 }
 
-// Hostnames returns the names of the switches that f shows, in order of first appearance.
-func Hostnames(text.File) []string { return nil }
+// HoldsPFCTable reports whether f holds a port of `show interface priority-flow-control`.
+func HoldsPFCTable(f text.File) bool { return read(f, &seen.Switch{}).foundPFC }
 
-// Split returns one file for each switch that f visits. Other lines are blank, so line numbers hold.
-func Split(f text.File) []text.File { return []text.File{f} }
-
-// ConfigText returns the part of f that is for nxos.ReadConfig. Other lines are blank.
-func ConfigText(f text.File) (text.File, bool) { return f, nxos.HoldsConfig(f) }
+// ReadPFCTable returns the counters of the ports whose PFC mode f shows. Node is empty.
+func ReadPFCTable(f text.File) ([]counter.Port, error) {
+	var sw seen.Switch
+	if err := errors.Join(read(f, &sw).problems...); err != nil {
+		return nil, err
+	}
+	var ports []counter.Port
+	for _, port := range sw.Ports {
+		if port.PFCMode.Known {
+			ports = append(ports, port.Counters())
+		}
+	}
+	if ports == nil {
+		return nil, source.Problemf(source.Position{File: f.Name},
+			"holds no PFC table: save the output of `show interface priority-flow-control` in it")
+	}
+	return ports, nil
+}

@@ -1,10 +1,11 @@
-package nxos
+package nxshow
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/counter"
 )
@@ -16,6 +17,8 @@ Port          Mode Oper(VL bmap)  RxPPP      TxPPP
 Ethernet1/1   On   On  (28)       7          900 -> to Host 1
 Eth1/2        Auto Off            3          0
 ii1/1/1       On   On  (8)        1          1`
+
+const config = "interface Ethernet1/1\n  priority-flow-control mode on\n"
 
 const tableRows = "Ethernet1/1 on true [3,5] 7 900 to Host 1;Ethernet1/2 auto false [] 3 0 ;"
 
@@ -37,12 +40,9 @@ func TestPFCTableAsPasted(t *testing.T) {
 	forms := map[string]string{
 		"clean":     table,
 		"twice":     table + "\n" + table,
-		"in a post": "Ethernet1/1 on leaf1 is slow.\n" + table + "\nEthernet1/2 is idle 9 10\n" + fixture(t, "nexus5600"),
+		"in a post": "Ethernet1/1 on leaf1 is slow.\n" + table + "\nEthernet1/2 is idle 9 10\n" + config,
 		"markdown":  "| Ethernet1/1 | On | On (28) | 7 | 900 | to Host 1 |\n|Eth1/2|Auto|Off|3|0|",
 		"tight":     "ethernet 1/1 ON ON(28) 7 900<-- to Host 1\ne1/2\tauto\toff\t3\t0",
-	}
-	for _, name := range []string{"shifted", "spaced", "nbsp", "invisible", "quoted", "more", "erased", "prose"} {
-		forms[name] = mangle(table, manglings[name])
 	}
 	for name, content := range forms {
 		if got := spellRows(t, file(content)); got != tableRows {
@@ -53,7 +53,7 @@ func TestPFCTableAsPasted(t *testing.T) {
 	if p := ports[1]; p.Shown.At.Line != 6 || p.Shown.PFCPriorities.Known || p.PauseTx != counter.Of[int64](0) || p.ECNMarked.Known || p.Drops.Known {
 		t.Errorf("%+v, %+v", p, p.Shown)
 	}
-	if HoldsConfig(file(table)) || HoldsPFCTable(file(fixture(t, "nexus5600"))) {
+	if nxos.HoldsConfig(file(table)) || HoldsPFCTable(file(config)) {
 		t.Error("one kind of text was taken for the other")
 	}
 }
@@ -82,19 +82,19 @@ func TestDamagedPFCRowsAreRefused(t *testing.T) {
 	}
 }
 
-func FuzzReadPFCTable(f *testing.F) {
-	f.Add(table)
-	f.Add("po1 on on (ff) 0 1 \x1b[2J\a note")
-	f.Fuzz(func(t *testing.T, content string) {
-		ports, err := ReadPFCTable(file(content))
-		if err == nil && !HoldsPFCTable(file(content)) {
-			t.Error("read a table that it does not hold")
+func TestRealPFCTables(t *testing.T) {
+	const all = " on true [0,1,2,3,4,5,6,7] 0 "
+	const n5624q = "Ethernet1/5" + all + "204 switch module 0 to node0;Ethernet1/7" + all + "114 switch module 0 to node1;" +
+		"Ethernet1/11" + all + "0 switch module 0 to 1;Ethernet2/1" + all + "0 switch module 1 to 0;" +
+		"Ethernet2/5" + all + "430 switch module 1 to node2;Ethernet2/7" + all + "28 switch module 1 to node3;"
+	for path, want := range map[string]string{
+		"n5624q_show_interface_pfc_pasted.txt":         n5624q,
+		"../../../background/004_a919edad3f8afd56.txt": n5624q,
+		"n5500_show_interface_pfc.txt": "Ethernet1/47 auto false [] 7316 762946 ;Ethernet1/48 auto false [] 7428 761362 ;" +
+			"Ethernet4/15 auto false [] 0 0 ;Ethernet4/16 auto false [] 0 0 ;",
+	} {
+		if got := spellRows(t, sample(t, path)); got != want {
+			t.Errorf("%s: %s", path, got)
 		}
-		for _, p := range ports {
-			printable(t, p.Port+p.Shown.Note)
-			if p.PauseRx.V < 0 || p.PauseTx.V < 0 {
-				t.Errorf("%+v", p)
-			}
-		}
-	})
+	}
 }

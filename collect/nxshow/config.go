@@ -1,0 +1,86 @@
+package nxshow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
+)
+
+// ConfigText returns the part of f that is for nxos.ReadConfig, and whether that holds a config.
+// Other lines are blank. Of several copies of a config the last is kept, with what was typed after it.
+func ConfigText(f text.File) (text.File, bool) {
+	r := read(f, &seen.Switch{})
+	sections := r.sections
+	for i, s := range r.sections {
+		if s.showsRunning() && s.whole() && len(s.show) == 1 {
+			sections = r.sections[i:]
+		}
+	}
+	var running, policies bool
+	latest := map[string]*section{}
+	for _, s := range sections {
+		if s.showsRunning() {
+			running, latest[s.scope()] = true, s
+			policies = policies || s.whole() && (len(s.show) == 1 || s.show[1] == "all" || s.shows("running-config", "ipqos"))
+		}
+	}
+	var numbers []int
+	for _, s := range sections {
+		var keep bool
+		switch {
+		case s.shows("running-config"):
+			keep = latest[s.scope()] == s
+		case s.shows("startup-config"):
+			keep = !running && s.usable()
+		case s.showsDefinitions():
+			keep = !policies && s.usable()
+		default: // what stands below a pasted table may be a config
+			keep = s.show == nil || !s.prompted || r.understood[s]
+		}
+		if keep {
+			numbers = append(numbers, slices.DeleteFunc(s.lineNumbers(), func(n int) bool { return r.used[n] })...)
+		}
+	}
+	config := text.File{Name: f.Name, Text: only(strings.Split(f.Text, "\n"), numbers)}
+	return config, nxos.HoldsConfig(config)
+}
+
+func (s *section) usable() bool {
+	return len(s.lines) > 0 && !s.filtered() && !s.piped("json-pretty", "xml") && s.refusal() == ""
+}
+
+func (s *section) showsRunning() bool { return s.shows("running-config") && s.usable() }
+
+func (s *section) whole() bool { return !s.piped("begin", "section", "head", "tail", "last") }
+
+func (s *section) scope() string {
+	if !s.whole() {
+		return s.at.String()
+	}
+	return strings.Join(s.show[1:], " ")
+}
+
+// showsDefinitions is true of the commands that print class-maps and policy-maps as a config does.
+func (s *section) showsDefinitions() bool {
+	return s.shows("class-map") || s.shows("policy-map") && !s.shows("policy-map", "interface") && !s.shows("policy-map", "system")
+}
+
+func (s *section) showsConfig() bool {
+	return s.shows("running-config") || s.shows("startup-config") || s.showsDefinitions()
+}
+
+// startsConfig is true of lines that no output has, and that a config pasted below some may start with.
+func startsConfig(line string) bool {
+	first, rest, _ := strings.Cut(line, " ")
+	switch first {
+	case "class-map", "policy-map", "interface", "hostname", "switchname", "feature", "hardware":
+		return rest != ""
+	case "system":
+		return rest == "qos"
+	default:
+		return first == "Type" && strings.HasSuffix(rest, "-maps")
+	}
+}

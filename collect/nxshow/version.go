@@ -1,0 +1,57 @@
+package nxshow
+
+import (
+	"regexp"
+
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/seen"
+)
+
+var version = &layout{kind: "show version", selfContained: true, rules: []rule{
+	{line: `(?:nxos|system): version {nxos_ver_str}(?: |$)`, opens: true, then: func(r *reader, _ []string) {
+		if !r.section.filtered() {
+			r.awaited = "Device name"
+		}
+	}},
+	{line: `(?P<model>cisco nexus ?\d+\w* (?:\S+ )?(?:\(\d+ slot\) )?chassis)`, opens: true},
+	{line: `device name:{host_name...}`, awaits: nothingMore},
+}}
+
+// platforms lists whole model names. A suffix often means another chip, as in 3132Q-V.
+var platforms = []struct {
+	name   string
+	models *regexp.Regexp
+}{
+	{profile.Nexus5600, models(`5624Q?|5648Q?|5672(UP)?(-16G)?|5696Q?|56128P?|600[14](-?\w+)?`)},
+	{"nexus-3100", models(`3132|3132Q(-40G[EX]|-XL?)?|3172|3172[PT]Q?(-10G[ET]|-40GE|-XL|-32T)?`)},
+	{"nexus-9300-fx2", models(`9336C-FX2|93240YC-FX2`)},
+	{"nexus-9300-fx3", models(`93180YC-FX3`)},
+	{"nexus-9300-gx", models(`9316D-GX|93600CD-GX|9364C-GX`)},
+	{"nexus-9300-gx2", models(`9332D-GX2B|9364D-GX2A`)},
+}
+
+func models(list string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^nexus ?(\d000 )?(N\dK-)?C?(` + list + `)$`)
+}
+
+var aroundModel = regexp.MustCompile(`(?i)^cisco | (\(\d+ slot\) )?chassis.*`)
+
+func (r *reader) setModel(chassis string) {
+	model := clip(aroundModel.ReplaceAllString(chassis, ""))
+	r.sw.Model, r.sw.Platform = shown(r, model), seen.Fact[string]{}
+	for _, platform := range platforms {
+		if platform.models.MatchString(model) {
+			r.sw.Platform = shown(r, platform.name)
+		}
+	}
+}
+
+func (r *reader) setName(name string) {
+	if name = clip(name); r.deviceName != "" && r.deviceName != name && len(r.hosts) == 0 {
+		r.problem("a second switch, %s, is named here: keep one switch in each file, or the prompts in the log", name)
+		return
+	}
+	if r.deviceName = name; !r.sw.Name.Known {
+		r.sw.Name = shown(r, name)
+	}
+}
