@@ -110,15 +110,19 @@ func (r *reader) readPair(line string) {
 	if strings.Contains(name, "/") {
 		file = inFolder(r.shell.folder, name)
 	}
-	last := strings.Count(strings.TrimSpace(r.rest[:min(len(r.rest), 2*len(line)+pathLimit)]), "\n") == 0
 	switch {
-	case value == "" && last && strings.HasSuffix(line, ":") && (fileKind(file) != "" || r.inside(ethtoolStats) || r.inside(hardwareCounters)):
+	case value == "" && strings.HasSuffix(line, ":") && r.onLastLine() && (fileKind(file) != "" || r.inside(ethtoolStats) || r.inside(hardwareCounters)):
 		r.number(name, "", 64)
 	case value == "":
 		r.awaited = []string{file}
 	case oneValue.MatchString(value) && (file != "traffic_class" || r.command.folder != ""):
 		r.readFile(file, value)
 	}
+}
+
+func (r *reader) onLastLine() bool {
+	_, after, _ := strings.Cut(r.rest, "\n")
+	return strings.TrimLeft(after, " \t\n") == ""
 }
 
 func (r *reader) inside(k kind) bool { return r.block != nil && r.block.kind == k }
@@ -142,26 +146,31 @@ func (r *reader) readFile(file, value string) {
 		about = r.block.about
 	}
 	r.enter(k, cmp.Or(about, r.context()), file)
-	switch enable := enableFile.FindStringSubmatch(file); {
-	case k == hardwareCounters:
+	switch k {
+	case hardwareCounters:
 		r.countRDMA(name, value)
-	case k == forcedClass || k == managerClass:
+	case forcedClass, managerClass:
 		r.deviceClass(strings.TrimPrefix(value, "Global tclass="))
-	case k == sysfsFiles:
+	case sysfsFiles:
 		r.readPortFile(name, value)
 	default:
-		number, ok := r.number(name, value, 32)
-		switch {
-		case !ok:
-		case enable == nil && name == "roce_dcqcn_enable":
-			r.nic().RunsDCQCN = here(r, number != 0)
-		case enable == nil:
-			r.set(r.nic(), parameters[name], strconv.FormatUint(number, 10))
-		case enable[1] == "r":
-			put(&r.nic().Reacts, priority(enable[2]), here(r, number != 0))
-		default:
-			put(&r.nic().Notifies, priority(enable[2]), here(r, number != 0))
-		}
+		r.readParameter(file, value)
+	}
+}
+
+func (r *reader) readParameter(file, digits string) {
+	name := path.Base(file)
+	value, ok := r.number(name, digits, 32)
+	switch enable := enableFile.FindStringSubmatch(file); {
+	case !ok:
+	case name == "roce_dcqcn_enable":
+		r.nic().RunsDCQCN = here(r, value != 0)
+	case enable == nil:
+		r.set(r.nic(), parameters[name], strconv.FormatUint(value, 10))
+	case enable[1] == "r":
+		put(&r.nic().Reacts, priority(enable[2]), here(r, value != 0))
+	default:
+		put(&r.nic().Notifies, priority(enable[2]), here(r, value != 0))
 	}
 }
 

@@ -114,6 +114,9 @@ func nameOf(n *seen.NIC) string {
 var heading = regexp.MustCompile(`^(?:[-=#*]+ ?(.*?)[ :]*[-=#*]*|(?i:interface|device|dev|nic|port):? (\S+?):?|(\S+?):?)$`)
 
 func (r *reader) readHeading(line string) bool {
+	if strings.Count(line, " ") > 1 && !strings.ContainsAny(line[:1], "-=#*") {
+		return false
+	}
 	match := heading.FindStringSubmatch(line)
 	if match == nil || strings.HasPrefix(line, "==> ") {
 		return false

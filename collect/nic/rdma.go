@@ -47,7 +47,7 @@ func rdmaCommand(r *reader, args []string) {
 		}
 	}
 	k := kind("")
-	if objects := operands(args); len(objects) > 0 && strings.HasPrefix("statistic", objects[0]) {
+	if objects := operands(args); len(objects) > 0 && strings.HasPrefix(objects[0], "st") {
 		k = rdmaStatistic
 	}
 	r.expect(k, about)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,11 +35,20 @@ type layout struct {
 	kind    kind
 	role    role
 	pattern *regexp.Regexp
+	hint    string // text that every match has, and that is far quicker to look for
 	read    func(r *reader, match []string)
 }
 
 func line(k kind, as role, pattern string, read func(*reader, []string)) layout {
-	return layout{k, as, regexp.MustCompile("^(?:" + pattern + ")$"), read}
+	l := layout{kind: k, role: as, pattern: regexp.MustCompile("^(?:" + pattern + ")$"), read: read}
+	if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil && tree.Op == syntax.OpConcat {
+		for _, part := range tree.Sub {
+			if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(part.Rune) > len(l.hint) {
+				l.hint = string(part.Rune)
+			}
+		}
+	}
+	return l
 }
 
 var layouts = slices.Concat(qosLayouts, firmwareLayouts, ethtoolLayouts, rdmaLayouts, portLayouts, classLayouts)
@@ -136,8 +146,8 @@ func (r *reader) readLine(line string) {
 		return
 	}
 	for _, l := range layouts {
-		inside := r.block != nil && r.block.kind == l.kind
-		if l.role == follows && !inside && r.command.kind != l.kind {
+		inside := r.inside(l.kind)
+		if l.role == follows && !inside && r.command.kind != l.kind || !strings.Contains(line, l.hint) {
 			continue
 		}
 		if match := l.pattern.FindStringSubmatch(line); match != nil {
@@ -200,10 +210,7 @@ func (r *reader) add(b *block, n *seen.NIC, about names) {
 	if n.Up.Known && !n.Up.V {
 		n.Rate = seen.NIC{}.Rate // a port that is down shows a default
 	}
-	host := r.target().host
-	continues := about == names{} && r.at.Line <= 1 && len(host.Sections) > 0 &&
-		path.Dir(host.Sections[len(host.Sections)-1].At.File) == path.Dir(r.file.Name) && fileKind(r.file.Name) != ""
-	if r.into != nil && !join(host, n, continues) {
+	if r.target(); r.into != nil && !join(r.into, n, about == names{} && r.continuesFolder()) {
 		r.problemAt(b.at, "more than %d ports on one host: leave out those that carry no RoCE", nicLimit)
 	}
 	if n.InfiniBand.V {
@@ -211,6 +218,16 @@ func (r *reader) add(b *block, n *seen.NIC, about names) {
 	} else {
 		r.note(b.at, b.kind, "")
 	}
+}
+
+// continuesFolder reports whether this is a copy from sysfs, like the file before it and in the same folder.
+func (r *reader) continuesFolder() bool {
+	sections := r.into.Sections
+	if len(sections) == 0 {
+		return false
+	}
+	this, last := filepath.ToSlash(r.file.Name), filepath.ToSlash(sections[len(sections)-1].At.File)
+	return fileKind(this) != "" && fileKind(last) != "" && path.Dir(this) == path.Dir(last)
 }
 
 func (r *reader) target() *target {

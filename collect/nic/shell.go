@@ -112,7 +112,10 @@ func operands(args []string) []string {
 // readCommand reads a prompt, or a command that stands as a title without one.
 func (r *reader) readCommand(line string) bool {
 	typed, prompted := line, false
-	match := prompt.FindStringSubmatch(line)
+	var match []string
+	if strings.ContainsAny(line, "#$%+=*") || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "❯") {
+		match = prompt.FindStringSubmatch(line)
+	}
 	if match != nil {
 		typed, prompted = match[6]+match[7], match[5] == "" || match[5][0] == '+'
 	}
@@ -184,7 +187,7 @@ func remoteHost(args []string) string {
 	for i := 0; i < len(args); i++ {
 		if arg := args[i]; !strings.HasPrefix(arg, "-") {
 			return shortHost(word(arg[strings.LastIndex(arg, "@")+1:]))
-		} else if len(arg) == 2 && strings.Contains("iloJpF", arg[1:]) {
+		} else if len(arg) == 2 && strings.ContainsAny(arg, "iloJpF") {
 			i++
 		}
 	}
