@@ -41,7 +41,7 @@ func Split(file text.File) []text.File {
 		return false
 	})
 	ownerOf = append(ownerOf, cmp.Or(r.writer, r.owner))
-	if len(r.hostnames()) < 2 || len(r.owners)*len(ownerOf) > splitLimit {
+	if !r.found || len(r.hostnames()) < 2 || len(r.owners)*len(ownerOf) > splitLimit {
 		return []text.File{file}
 	}
 	var parts []text.File
@@ -54,7 +54,9 @@ func Split(file text.File) []text.File {
 			}
 			part.WriteString(line)
 		}
-		parts = append(parts, text.File{Name: file.Name, Text: part.String()})
+		if f := (text.File{Name: file.Name, Text: part.String()}); Holds(f) {
+			parts = append(parts, f)
+		}
 	}
 	return parts
 }

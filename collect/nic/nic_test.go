@@ -88,7 +88,7 @@ func TestSession(t *testing.T) {
 	equal(t, "rate", a.Rate.V, 100*unit.Gbps)
 	equal(t, "rate of a port that is down", b.Rate.Known, false)
 	equal(t, "MTU", a.MTU.V, 9000)
-	equal(t, "RoCE MTU", a.Settings["mtu"].V, unit.Bytes(4096).String())
+	equal(t, "RoCE MTU", a.Settings["mtu"].V, "4096")
 	equal(t, "link pause", a.LinkPause.Known && !a.LinkPause.V, true)
 	equal(t, "RoCE is not InfiniBand", a.InfiniBand.Known && !a.InfiniBand.V, true)
 	equal(t, "PFC", a.PFCPriorities.V.String(), "3")
@@ -239,6 +239,7 @@ func TestTrace(t *testing.T) {
 func TestSplit(t *testing.T) {
 	file := log("me@a:~$ ssh b\nme@b:~$ ethtool -S e0\nrx_prio3_pause: 1\nme@jump:~$ ssh -p 22 root@c.lab ethtool -S e0\nrx_prio3_pause: 2\n" +
 		"d:1:2 [0] NCCL INFO NCCL_IB_TC set by environment to 8.\nb:1:2 [0] NCCL INFO NCCL_IB_TC set by environment to 4.")
+	equal(t, "a host whose command failed", len(nic.Split(log(file.Text+"\nme@e:~$ mlnx_qos -i e0\nnot found\n"))), 3)
 	equal(t, "hosts", fmt.Sprint(nic.Hostnames(file)), "[b c d]")
 	equal(t, "refused whole", nic.Read(file, new(seen.Host)) != nil, true)
 	var got []string

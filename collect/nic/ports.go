@@ -59,7 +59,9 @@ var portLayouts = []layout{
 	line(verbsInfo, follows, `vendor_part_id: (\d+)`, func(r *reader, m []string) { r.setModel(m[1]) }),
 	line(verbsInfo, follows, `port: (\d+)`, nextPort),
 	line(verbsInfo, follows, `state: PORT_(\w+).*`, readState),
-	line(verbsInfo, follows, `active_mtu: (\d+).*`, func(r *reader, m []string) { r.set(r.nic(), "mtu", m[1]) }),
+	line(verbsInfo, follows, `active_mtu: (256|512|1024|2048|4096)\b.*`, func(r *reader, m []string) {
+		put(&r.nic().Settings, "mtu", here(r, m[1]))
+	}),
 	// Its transport row says InfiniBand of RoCE too.
 	line(verbsInfo, follows, `link_layer: (\w+)`, readLinkLayer),
 

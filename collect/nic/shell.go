@@ -19,6 +19,8 @@ type command struct {
 	at    source.Position
 	kind  kind
 	about names
+	// prompted is false for a command that may be a title or a comment.
+	prompted bool
 	// filtered output may lack lines; that of loops may be about any of items.
 	filtered, loops bool
 	items           map[string]bool
@@ -126,7 +128,7 @@ func (r *reader) readCommand(line string) bool {
 	if prompted {
 		r.shell.moveTo(match[1]+match[3], match[2]+match[4])
 	}
-	r.owner, r.command = r.shell.host, command{at: r.at}
+	r.owner, r.command = r.shell.host, command{at: r.at, prompted: prompted}
 	var args []string
 	piped := false
 	for _, token := range append(shellToken.FindAllString(unquote.Replace(typed), -1), ";") {
@@ -143,9 +145,6 @@ func (r *reader) readCommand(line string) bool {
 	// With another tool's output among the values, or a file that may be empty, they would be out of step.
 	if r.command.kind != "" || len(r.awaited) > 1 && slices.ContainsFunc(r.awaited, isForcedClass) {
 		r.awaited = nil
-	}
-	if !prompted {
-		r.command.write = "" // it may be a comment, or a script that never ran
 	}
 	return true
 }
@@ -278,7 +277,7 @@ func echoCommand(r *reader, args []string) {
 
 func (r *reader) endCommand() {
 	c := &r.command
-	if c.write != "" && !c.answered {
+	if c.write != "" && c.prompted && !c.answered {
 		now := r.at
 		r.at = c.at
 		r.readFile(c.write, c.written)
@@ -288,7 +287,7 @@ func (r *reader) endCommand() {
 		r.readFile(r.awaited[0], "-1") // it is empty when no class is forced
 	}
 	r.close()
-	if c.kind != "" && c.answered && !c.noted {
+	if c.kind != "" && c.prompted && c.answered && !c.noted {
 		found := r.found // a command alone does not make a file ours
 		r.note(c.at, c.kind, "the command printed nothing that rocelab reads")
 		r.found = found
