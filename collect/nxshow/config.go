@@ -15,7 +15,7 @@ func ConfigText(f text.File) (text.File, bool) {
 	r := read(f, &seen.Switch{})
 	sections := r.sections
 	for i, s := range r.sections {
-		if s.showsRunning() && s.whole() && len(s.show) == 1 {
+		if s.showsRunning() && s.host != nil && s.whole() && len(s.show) == 1 {
 			sections = r.sections[i:]
 		}
 	}
@@ -56,8 +56,9 @@ func (s *section) showsRunning() bool { return s.shows("running-config") && s.us
 
 func (s *section) whole() bool { return !s.piped("begin", "section", "head", "tail", "last") }
 
+// scope is shared by the copies of a config. With no prompt, they may be those of two switches.
 func (s *section) scope() string {
-	if !s.whole() {
+	if !s.whole() || s.host == nil {
 		return s.at.String()
 	}
 	return strings.Join(s.show[1:], " ")

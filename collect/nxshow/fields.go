@@ -188,7 +188,7 @@ func (r *reader) thePort() *seen.SwitchPort {
 	if r.port != nil {
 		return r.port
 	}
-	if command := r.section.command(); onePort.MatchString(command) && !strings.Contains(command, ",") {
+	if command := r.section.command(); onePort.MatchString(command) && !strings.ContainsAny(command, ",;") {
 		r.port = r.portNamed(onePort.FindStringSubmatch(command)[1])
 	} else {
 		r.problem("no port is named for these values: include the heading or the command above them")

@@ -32,6 +32,7 @@ var interfaces = &layout{kind: "show interface", rules: []rule{
 	{line: `(?:.* )?{eth_outdiscard} output discard`},
 	{line: `{eth_inpause} rx pause`},
 	{line: `{eth_outpause} tx pause`, awaits: nothingMore},
+	{line: `ucast:`}, // ends a VLAN's block, and is not to be taken for a config
 }}
 
 // errorColumns gives the fields of the columns that are read.

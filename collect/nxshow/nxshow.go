@@ -22,11 +22,11 @@ func Holds(f text.File) bool { return read(f, &seen.Switch{}).found }
 func Read(f text.File, into *seen.Switch) error {
 	r := read(f, into)
 	if !r.found && len(r.problems) == 0 {
-		r.at = source.Position{File: f.Name}
 		if r.skipped.Skipped != "" {
 			return source.Problemf(r.skipped.At, "`%s` is not read: %s", r.skipped.Kind, r.skipped.Skipped)
 		}
-		r.problem("holds no NX-OS output that is read: save that of a command such as `show queuing interface`, as text or with `| json`")
+		return source.Problemf(source.Position{File: f.Name},
+			"holds no NX-OS output that is read: save that of a command such as `show queuing interface`, as text or with `| json`")
 	}
 	return errors.Join(r.problems...)
 }

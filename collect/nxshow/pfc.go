@@ -26,8 +26,9 @@ var pfcTable = &layout{kind: "show interface priority-flow-control", selfContain
 	// This is loose enough for a damaged row, but not for a sentence that starts with a port.
 	{
 		line:  bordered(`~{port}( (?:(?:on|off|auto)(?: (?:on|off)\b|~$)|[a-z]+ [a-z]+~\(\w*\) \d+ \d+|(?:auto [a-z]+|[a-z]+ off) \d+ \d+).*)`),
-		opens: true, then: (*reader).readPFCRow,
+		opens: true, awaits: nothingMore, then: (*reader).readPFCRow,
 	},
+	{line: portPattern + `(?: a| aut?| of?)?$`, awaits: "the end of a row"},
 }}
 
 // pfcCells follow the port. The bitmap is absent when Oper is Off.

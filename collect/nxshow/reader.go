@@ -103,6 +103,7 @@ type reader struct {
 
 // A block is what the lines so far in one layout have settled.
 type block struct {
+	inConfig bool
 	layout   *layout
 	part     string
 	awaited  string
@@ -178,8 +179,14 @@ func (r *reader) readSection(s *section) {
 func (r *reader) readLine(line paste.Line) {
 	if startsConfig(line.Text) {
 		r.close(false)
+		r.inConfig = true
 		return
 	}
+	// This spares a long config the openers. A row that was retyped may start with eth.
+	if c := line.Text[0]; r.inConfig && c >= 'a' && c <= 'z' && c != 'e' {
+		return
+	}
+	r.inConfig = r.inConfig && line.Text[0] == '!'
 	rule := r.ruleFor(line.Text)
 	if rule == nil {
 		return

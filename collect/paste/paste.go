@@ -22,6 +22,8 @@ type Line struct {
 
 var (
 	terminalNoise = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?i) -- ?more ?-- |-- ?more ?--|\x08+( +\x08+)?`)
+	// timeStamp is what a terminal's log may put before each line.
+	timeStamp     = regexp.MustCompile(`^\[[\w /-]{0,16}\d\d:\d\d:\d\d[\d., ]{0,12}\] ?`)
 	promptPattern = regexp.MustCompile(`^([\w.:/@-]+(\([\w./ -]+\))*|\(config[\w-]*\))#`)
 )
 
@@ -43,6 +45,9 @@ func clean(raw string, at source.Position) Line {
 		raw = terminalNoise.ReplaceAllString(raw, "")
 	}
 	raw = strings.Map(plainRune, raw)
+	if strings.HasPrefix(raw, "[") {
+		raw = raw[len(timeStamp.FindString(raw)):]
+	}
 	rest := strings.TrimLeft(raw, " >") // mail and forums quote with >
 	line := Line{At: at, Whole: raw, Indent: len(raw) - len(rest)}
 	if strings.Contains(rest, "#") {
