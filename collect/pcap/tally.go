@@ -142,7 +142,7 @@ func (t *tally) finish() *Summary {
 	}
 	whole := counter.Count{Known: t.Frames.Untracked == 0}
 	naks, gaps, retransmitted := whole, whole, whole
-	followed := len(t.directions) == 0
+	followed := len(t.directions) == 0 && t.Frames.Unreadable == 0
 	for i, d := range t.directions {
 		d.finish()
 		t.QPs[i], followed = d.QP, followed || d.Gaps.Known
