@@ -173,7 +173,7 @@ func (d *direction) finish() {
 	if span := d.lastAt - d.firstAt; span > 0 {
 		d.Rate = counter.Of((d.Payload - d.firstPayload).Per(span)) // n frames have n-1 spaces between them
 	}
-	if a, b := &d.requests, &d.responses; a.started || b.started || d.Feedback == d.Frames {
+	if a, b := &d.requests, &d.responses; a.started || b.started {
 		d.Gaps, d.Missing = counter.Of(a.gaps+b.gaps), counter.Of(a.missing+b.missing)
 		d.Retransmitted, d.Restarts = counter.Of(a.repeats+b.repeats), a.restarts+b.restarts
 	}

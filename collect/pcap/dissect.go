@@ -199,6 +199,7 @@ func byProtocol(p layers.IPProtocol) step {
 func (d *dissector) network(data []byte, from, to net.IP, class uint8, header, length int) {
 	d.from, _ = netip.AddrFromSlice(from)
 	d.to, _ = netip.AddrFromSlice(to)
+	d.from, d.to = d.from.Unmap(), d.to.Unmap() // a queue pair may use RoCEv1 one way and RoCEv2 the other
 	d.class, d.packet, d.length, d.bthAt = class, data[:min(length, len(data))], length, header
 }
 

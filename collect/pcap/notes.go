@@ -30,7 +30,7 @@ func (t *tally) notes() []string {
 	note(hasRoCE && !hasPauses && !t.Simulated, "That no pause frames were captured does not show that there were none: NICs, and most mirror ports, keep them back. Read the pause counters.")
 	note(f.Dropped.V > 0, "The capturing host dropped %d frames, which show as PSN gaps.", f.Dropped.V)
 	note(totals.Gaps.V > 0 && totals.NAKs.V+totals.Retransmitted.V == 0,
-		"No NAK or retransmission follows the PSN gaps, so the capture may have lost those frames, not the network.")
+		"No NAK or retransmission follows the PSN gaps, so the capture may have lost those frames, not the network. If so, the rates are too low.")
 	note(some(looksDoubled), "A queue pair repeats about every frame and draws no NAK. A mirror that copies frames both coming in and going out looks like that.")
 	note(some(func(q *QP) bool { return q.Copy > 0 }),
 		"Some queue pairs were seen on several interfaces, VLANs or mirror sessions. Each copy is listed, and counts in the totals.")

@@ -1,10 +1,7 @@
 package pcap
 
 import (
-	"bytes"
-	"maps"
 	"net"
-	"slices"
 
 	"github.com/rocelab/rocelab/collect/pcap/roce"
 	"github.com/rocelab/rocelab/fabric/counter"
@@ -15,8 +12,19 @@ import (
 // pauses keeps the timers that each sender's peer would.
 type pauses struct {
 	rate      unit.Rate // zero when unknown
-	senders   map[[6]byte]*[wholeLink + 1]timer
+	byKey     map[senderKey]*sender
+	senders   []*sender
 	untracked int64
+}
+
+type senderKey struct {
+	point
+	mac [6]byte
+}
+
+type sender struct {
+	mac    [6]byte
+	timers [wholeLink + 1]timer
 }
 
 // wholeLink is the timer of 802.3x PAUSE, after those of the priorities.
@@ -30,22 +38,23 @@ type timer struct {
 	total, longest  unit.Time // of those before it
 }
 
-func (p *pauses) add(now unit.Time, sender [6]byte, control *roce.MACControl) {
-	timers := p.senders[sender]
-	if timers == nil {
+func (p *pauses) add(now unit.Time, f *frame, control *roce.MACControl) {
+	key := senderKey{f.point, f.sender}
+	s := p.byKey[key]
+	if s == nil {
 		if len(p.senders) == MostPauseSenders {
 			p.untracked++
 			return
 		}
-		timers = new([wholeLink + 1]timer)
-		p.senders[sender] = timers
+		s = &sender{mac: f.sender}
+		p.byKey[key], p.senders = s, append(p.senders, s)
 	}
 	if control.Opcode == roce.Pause {
-		timers[wholeLink].set(now, control.Quanta[0], p.rate)
+		s.timers[wholeLink].set(now, control.Quanta[0], p.rate)
 	}
 	for priority, quanta := range control.Quanta {
 		if control.Priorities.Has(device.Priority(priority)) {
-			timers[priority].set(now, quanta, p.rate)
+			s.timers[priority].set(now, quanta, p.rate)
 		}
 	}
 }
@@ -76,13 +85,13 @@ func (t *timer) settle(now unit.Time) {
 
 // finish counts no time after the capture's end, when a resume may have come unseen.
 func (p *pauses) finish(end unit.Time, timed bool) []Pause {
-	list := []Pause{}
-	for _, sender := range slices.SortedFunc(maps.Keys(p.senders), func(a, b [6]byte) int { return bytes.Compare(a[:], b[:]) }) {
-		for i, t := range p.senders[sender] {
+	list, copies := []Pause{}, map[[6]byte]int{}
+	for _, s := range p.senders {
+		for i, t := range s.timers {
 			if t.pauses+t.resumes == 0 {
 				continue
 			}
-			pause := Pause{Sender: net.HardwareAddr(sender[:]).String(), Pauses: t.pauses, Resumes: t.resumes, MaxQuanta: t.maxQuanta}
+			pause := Pause{Sender: net.HardwareAddr(s.mac[:]).String(), Copy: copies[s.mac], Pauses: t.pauses, Resumes: t.resumes, MaxQuanta: t.maxQuanta}
 			if i != wholeLink {
 				pause.Priority = counter.Of(device.Priority(i))
 			}
@@ -91,6 +100,7 @@ func (p *pauses) finish(end unit.Time, timed bool) []Pause {
 			}
 			list = append(list, pause)
 		}
+		copies[s.mac]++
 	}
 	return list
 }

@@ -63,6 +63,13 @@ func TestSamples(t *testing.T) {
 			equal(t, name+" is paired", q.Source.Known, q.Number != 1)
 		}
 	}
+	// These two lost frames as they were captured. Their gaps were counted apart, from tshark's PSNs.
+	for name, gaps := range map[string]int64{"roce1-roce2-mixed.pcap": 300, "roce2-multi-qp-send.pcap": 311} {
+		equal(t, name, read[name].Totals, Totals{NAKs: count(0), Gaps: count(gaps), Retransmitted: count(0)})
+		for _, q := range read[name].QPs {
+			equal(t, name+" is paired", q.Source.Known, true)
+		}
+	}
 	equal(t, "a vendor's gaps are known", read["roce2-vendor-opcodes.pcap"].Totals.Gaps.Known, false)
 	if _, err := readSample(t, "infiniband-erf.pcap"); err == nil || !strings.Contains(err.Error(), "native InfiniBand") {
 		t.Errorf("native InfiniBand: %v", err)

@@ -27,7 +27,7 @@ type Summary struct {
 	Totals     Totals                     `json:"totals"`
 	Opcodes    []OpcodeCount              `json:"opcodes"`
 	QPs        []*QP                      `json:"qps"`    // in order of first appearance
-	Pauses     []Pause                    `json:"pauses"` // by sender, then priority
+	Pauses     []Pause                    `json:"pauses"` // likewise by sender, then by priority
 	Notes      []string                   `json:"notes"`  // what to know before trusting the numbers
 }
 
@@ -53,7 +53,7 @@ type Frames struct {
 type Totals struct {
 	Marked int64 `json:"ce_marked"`
 	CNPs   int64 `json:"cnps"`
-	// These are unknown when frames were cut off too early, or not tracked.
+	// These are unknown when the frames that would show them are absent, cut off or not tracked.
 	NAKs          counter.Count `json:"naks"`
 	Gaps          counter.Count `json:"psn_gaps"`
 	Retransmitted counter.Count `json:"retransmitted"`
@@ -88,7 +88,7 @@ type QP struct {
 	NotECT     int64             `json:"not_ect"` // frames with payload that no switch may mark
 	Marked     int64             `json:"ce_marked"`
 
-	// These are unknown for datagrams and vendors' opcodes.
+	// These are unknown with no requests or READ responses to follow.
 	Gaps          counter.Count `json:"psn_gaps"`
 	Missing       counter.Count `json:"psns_skipped"`
 	Retransmitted counter.Count `json:"retransmitted"`
@@ -121,6 +121,7 @@ type Delay struct {
 // A Pause is what one port asked of its peer for one priority.
 type Pause struct {
 	Sender    string                           `json:"sender"`   // a MAC address
+	Copy      int                              `json:"copy"`     // as for a QP; a switch may also use one address on many ports
 	Priority  counter.Reading[device.Priority] `json:"priority"` // none for an 802.3x PAUSE
 	Pauses    int64                            `json:"pauses"`
 	Resumes   int64                            `json:"resumes"`

@@ -41,7 +41,7 @@ func newTally(rate unit.Rate) *tally {
 	return &tally{
 		Summary:   Summary{LinkRate: counter.Reading[unit.Rate]{V: rate, Known: rate > 0}},
 		dissector: newDissector(), byAddress: map[address]*direction{}, pairs: matchmaker{},
-		pauses: pauses{rate: rate, senders: map[[6]byte]*[wholeLink + 1]timer{}},
+		pauses: pauses{rate: rate, byKey: map[senderKey]*sender{}},
 	}
 }
 
@@ -53,10 +53,10 @@ func (t *tally) add(data []byte, info *gopacket.CaptureInfo, link layers.LinkTyp
 		t.addRoCE(now, f)
 	case kind == isControl && f.control.Opcode == roce.PFC:
 		t.Frames.PFC++
-		t.pauses.add(now, f.sender, &f.control)
+		t.pauses.add(now, &f.frame, &f.control)
 	case kind == isControl && f.control.Opcode == roce.Pause:
 		t.Frames.LinkPause++
-		t.pauses.add(now, f.sender, &f.control)
+		t.pauses.add(now, &f.frame, &f.control)
 	case kind == isUnreadable:
 		t.Frames.Unreadable++
 	case kind == isForeign:
@@ -142,15 +142,18 @@ func (t *tally) finish() *Summary {
 	}
 	whole := counter.Count{Known: t.Frames.Untracked == 0}
 	naks, gaps, retransmitted := whole, whole, whole
-	followed := len(t.directions) == 0 && t.Frames.Unreadable == 0
+	var followed, answered bool
 	for i, d := range t.directions {
 		d.finish()
-		t.QPs[i], followed = d.QP, followed || d.Gaps.Known
+		t.QPs[i], followed, answered = d.QP, followed || d.Gaps.Known, answered || d.Feedback > 0
 		naks.V, naks.Known = naks.V+d.Sent.NAKs.V, naks.Known && d.Sent.NAKs.Known
 		gaps.V, retransmitted.V = gaps.V+d.Gaps.V, retransmitted.V+d.Retransmitted.V
 	}
 	if followed {
-		t.Totals.NAKs, t.Totals.Gaps, t.Totals.Retransmitted = naks, gaps, retransmitted
+		t.Totals.Gaps, t.Totals.Retransmitted = gaps, retransmitted
+	}
+	if answered { // or the capture may hold only one direction
+		t.Totals.NAKs = naks
 	}
 	summary := t.Summary // a copy, so that the working state can be freed
 	summary.Notes = t.notes()

@@ -77,6 +77,8 @@ func TestRateAndFeedback(t *testing.T) {
 	equal(t, "1024 bytes a microsecond", q.Rate, counter.Of(8192*unit.Mbps))
 	equal(t, "source", q.Source, counter.Of[uint32](9))
 	equal(t, "feedback", q.Received, counter.Of(Feedback{CNPs: 1, NAKs: count(3), SequenceNAKs: count(1), RNRNAKs: count(1)}))
+	equal(t, "NAKs known from one direction", record(data(1)).summary(t).Totals.NAKs.Known, false)
+	equal(t, "gaps known from the other", record(reply(1, 0x60)).summary(t).Totals, Totals{NAKs: count(1)})
 	alone := record(data(1)).summary(t).QPs[0]
 	equal(t, "anything known of one frame's rate or feedback", alone.Rate.Known || alone.Received.Known, false)
 }
@@ -117,12 +119,14 @@ func TestCopiesAreNotRetransmissions(t *testing.T) {
 	for psn := range uint32(10) {
 		for session := range uint32(2) {
 			sessions.raw(tunnel(47, be32(0x100088be), be32(psn), be32(0x10000001+session), zeros(4), data(psn).ethernet()))
+			sessions.raw(tunnel(47, be32(0x100088be), be32(psn), be32(0x10000001+session), zeros(4), pfc(3, 1)))
 			doubled.add(data(psn))
 		}
 	}
 	s := sessions.summary(t)
 	equal(t, "retransmitted", s.Totals.Retransmitted, count(0))
 	equal(t, "copies", []int{s.QPs[0].Copy, s.QPs[1].Copy}, []int{0, 1})
+	equal(t, "copies of pauses", []int64{s.Pauses[0].Pauses, s.Pauses[1].Pauses, int64(s.Pauses[1].Copy)}, []int64{10, 10, 1})
 	noted(t, doubled.summary(t), "both coming in and going out")
 }
 
@@ -133,8 +137,8 @@ func TestPauseTime(t *testing.T) {
 		at(970).raw(pfc(4, 65535)).at(1000).raw(pfc(3, 0)).pcap()
 	const us, sender = unit.Microsecond, "00:00:00:00:00:00"
 	want := []Pause{
-		{sender, counter.Of[device.Priority](3), 3, 2, 10000, counter.Of(250 * us), counter.Of(150 * us)},
-		{sender, counter.Of[device.Priority](4), 1, 0, 65535, counter.Of(30 * us), counter.Of(30 * us)},
+		{sender, 0, counter.Of[device.Priority](3), 3, 2, 10000, counter.Of(250 * us), counter.Of(150 * us)},
+		{sender, 0, counter.Of[device.Priority](4), 1, 0, 65535, counter.Of(30 * us), counter.Of(30 * us)},
 	}
 	equal(t, "pauses", summarise(t, file, 51200*unit.Mbps).Pauses, want)
 	s := summarise(t, file, 0)
