@@ -70,7 +70,7 @@ var fields = map[string]field{
 	"pfc_qosgrp":     (*reader).setGroupOfPriority,
 	"glb_wd_status":  func(r *reader, v string) { r.flag(&r.sw.Watchdog, v, "enabled", "disabled") },
 	"wd_status":      func(r *reader, v string) { r.flag(&r.thePort().Watchdog, v, "enabled", "disabled") },
-	"pfc_configured": func(r *reader, v string) { r.flag(&r.class().NoDrop, v, "yes", "no") },
+	"pfc_configured": func(r *reader, v string) { r.flag(&r.class().NoDrop, v, "yes", "") }, // NO may only mean that the port has PFC off
 	"pfc_cos": func(r *reader, v string) {
 		if n, err := strconv.ParseUint(v, 10, 3); err == nil && r.class().NoDrop.V {
 			r.class().Priority = shown(r, device.Priority(n))

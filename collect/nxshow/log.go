@@ -214,7 +214,9 @@ func only(lines []string, numbers []int) string {
 	for _, n := range numbers {
 		kept.WriteString(strings.Repeat("\n", n-written-1))
 		kept.WriteString(lines[n-1])
-		kept.WriteByte('\n')
+		if n < len(lines) {
+			kept.WriteByte('\n')
+		}
 		written = n
 	}
 	return kept.String()

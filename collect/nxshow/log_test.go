@@ -147,6 +147,23 @@ func TestBadOutputIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnExcerptIsReadAndSaidToBeOne(t *testing.T) {
+	sw := mustRead(t, file("Ingress Queuing for Ethernet1/1\nPer Port Ingress Statistics\nIngress Overflow Drop Pkts 5\n"))
+	expect(t, sw, "Ethernet1/1 ingress_drops=5")
+	if last := sw.Sections[len(sw.Sections)-1]; last.At.Line != 3 || last.Skipped != "it stops before PFC Statistics" {
+		t.Errorf("%+v", last)
+	}
+}
+
+func TestOtherColumnsAreNotMisread(t *testing.T) {
+	expect(t, mustRead(t, file(`Egress Queuing for Ethernet1/1 [System]
+Que# Group Bandwidth% PrioLevel Shape% CoSMap
+0 0 - High - 5-7
+Global watch-dog interval [Disabled]
+|   7 6 5 4 3 2 1 0
+Ethernet1/2 Enabled ( 8 ) - - - - N - - -`)), "!Ethernet1/1 group\nswitch Watchdog=false\nEthernet1/2 Watchdog=true")
+}
+
 func TestSplit(t *testing.T) {
 	f := file(`Title
 switch(config)# hostname a

@@ -18,7 +18,7 @@ var policyMap = &layout{kind: "show policy-map interface", rules: []rule{
 	{line: `match: qos-group (?P<qosgrp>\d)$`},
 	{in: "output", line: `bandwidth (?:remaining )?percent {bandwidth}$`, then: keepStrict},
 	{in: "output", line: `priority(?: level (\d))?$`, then: func(r *reader, match []string) {
-		r.heading = []string{max(match[1], "1")}
+		r.level = max(match[1], "1")
 		keepStrict(r, nil)
 	}},
 	{
@@ -42,7 +42,7 @@ func counted(m seen.Measure) func(*reader, []string) {
 var fixedClass = regexp.MustCompile(`^(?:c-(?:in|out)-(?:8q-)?q([0-7])|c-(?:in|out)-(?:8q-)?q-default|class-default)$`)
 
 func (r *reader) selectClassMap(match []string) {
-	r.heading = nil
+	r.level = ""
 	group := "none"
 	if fixed := fixedClass.FindStringSubmatch(match[1]); fixed != nil {
 		group = max(fixed[1], "0")
@@ -50,12 +50,8 @@ func (r *reader) selectClassMap(match []string) {
 	r.selectGroup(group)
 }
 
-// keepStrict holds a class's priority level, in r.heading, against a bandwidth line that follows it.
-func keepStrict(r *reader, _ []string) {
-	if r.heading != nil {
-		r.set("priority", r.heading[0])
-	}
-}
+// keepStrict holds a class's priority level against a bandwidth line that follows it.
+func keepStrict(r *reader, _ []string) { r.set("priority", r.level) }
 
 // sizeUnits leaves out packets, whose size the switch does not show.
 var sizeUnits = map[string]unit.Bytes{"bytes": unit.Byte, "kbytes": unit.KB, "mbytes": unit.MB}

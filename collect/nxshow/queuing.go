@@ -16,7 +16,8 @@ const (
 
 // queuing is the layout of the Nexus 9000 and of the 3000 from release 7, Cloud Scale or Broadcom.
 var queuing = &layout{kind: queuingKind, rules: []rule{
-	{line: `egress queuing for {port}(?: |$)`, opens: true, enters: "egress", awaits: nothingMore},
+	{line: `egress queuing for {port}(?: |$)`, opens: true, enters: "egress heading", awaits: nothingMore},
+	{in: "egress heading", line: `qos-group# bandwidth% priolevel`, enters: "egress"}, // a Nexus 7000 has other columns
 	{line: `ingress queuing for {port}(?: |$)`, opens: true, enters: "ingress", awaits: nothingMore},
 	{line: `\| ?qos group {qosgrp} ?\|`, opens: true, enters: "box", first: (*reader).findPortBelow, awaits: "the end of the group's box"},
 	{line: `\| ?(?P<qosgrp>[a-z]+) qos group`, enters: "box"},
@@ -138,7 +139,7 @@ func (r *reader) readBox(match []string) {
 	for i := range cells {
 		cells[i] = strings.TrimSpace(cells[i])
 	}
-	if last := len(cells) - 1; cells[last] != "" && !isLabel(cells[last]) {
+	if last := len(cells) - 1; last > 1 && isLabel(cells[1]) && cells[last] != "" && !isLabel(cells[last]) {
 		r.problem("the row is cut off before its last |: paste it as the switch printed it")
 		return
 	}
@@ -159,9 +160,9 @@ var queuing5000 = &layout{kind: queuingKind, rules: []rule{
 	{line: `(?:interface )?{port} (?:queuing information|tx queuing)`, opens: true},
 	{line: `(?P<qosgrp>[0-7]) wrr {bandwidth}$`},
 	{line: `(?P<qosgrp>[0-7]) priority\b`, then: func(r *reader, _ []string) { r.set("priority", "1") }},
-	{line: `qos-group (?P<qosgrp>\d+):?$`, first: func(r *reader) { r.heading = nil }},
+	{line: `qos-group (?P<qosgrp>\d+):?$`, first: func(r *reader) { r.queueSizes = nil }},
 	{line: `q-size: (\d+),(?: q-size-40g: (\d+),)? (?:hw )?mtu: (?:\d+ \()?(?P<class_mtu>\d+)`, awaits: "Per-priority-pause status",
-		then: func(r *reader, match []string) { r.heading = match[1:3] }},
+		then: func(r *reader, match []string) { r.queueSizes = match[1:3] }},
 	{line: `hw mtu: (?:\d+ \()?(?P<class_mtu>\d+)`},
 	{line: `drop-type: (no-drop|drop), xon: (\d+), xoff: (\d+)`, then: (*reader).readDropType},
 	{line: `per-priority-pause status`, awaits: nothingMore},
@@ -179,10 +180,10 @@ func (r *reader) readDropType(match []string) {
 	}
 	r.set("resume_threshold", match[2])
 	r.set("pause_threshold", match[3])
-	if r.heading == nil {
+	if r.queueSizes == nil {
 		return
 	}
-	switch size, at40G, rate := r.heading[0], r.heading[1], r.thePort().Rate; {
+	switch size, at40G, rate := r.queueSizes[0], r.queueSizes[1], r.thePort().Rate; {
 	case at40G == "" || at40G == size || rate.Known && rate.V < 40*unit.Gbps:
 		r.set("buffer_size", size)
 	case rate.V == 40*unit.Gbps:

@@ -80,11 +80,12 @@ func compile(layouts ...*layout) (opening []*rule) {
 
 // A reader goes through one file.
 type reader struct {
-	sw       *seen.Switch
-	ports    map[string]*seen.SwitchPort
-	pools    map[string]*seen.Pool
-	sections []*section
-	hosts    []*host
+	sw         *seen.Switch
+	ports      map[string]*seen.SwitchPort
+	pools      map[string]*seen.Pool
+	sections   []*section
+	hosts      []*host
+	endsInLine bool // the file has no last line break
 
 	problems        []error
 	found, foundPFC bool
@@ -109,9 +110,11 @@ type block struct {
 	awaited  string
 	lastUsed int // the index of a line
 	subject
-	columns   []string
-	heading   []string
-	neighbour *neighbour
+	columns    []string
+	heading    []string // a buffer, and the parts of each of its columns
+	queueSizes []string // at 10G and 40G
+	level      string   // a class-map's priority level
+	neighbour  *neighbour
 }
 
 // A subject is what values are about.
@@ -135,6 +138,7 @@ func read(f text.File, into *seen.Switch) *reader {
 		r.pools[pool.Name] = pool
 	}
 	r.sections, r.hosts = cut(f)
+	r.endsInLine = !strings.HasSuffix(f.Text, "\n")
 	if len(r.hosts) > 1 {
 		r.at = r.hosts[1].at
 		r.problem("a second switch, %s, starts here: keep one switch in each file", clip(r.hosts[1].name))
@@ -170,7 +174,7 @@ func (r *reader) readSection(s *section) {
 		}
 		r.readLine(line)
 	}
-	r.close(s.last && s.whole())
+	r.close(s.last && s.whole() && r.endsInLine)
 	if s.show != nil && !r.understood[s] && (!s.showsConfig() || s.refusal() != "") {
 		r.skip(s.at, s.command(), s.whyUnread())
 	}
@@ -259,13 +263,13 @@ func (r *reader) skip(at source.Position, kind, why string) {
 	r.skipped, r.sw.Sections = cmp.Or(r.skipped, section), append(r.sw.Sections, section)
 }
 
-// close ends the layout. Output that stops early before something else was left so on purpose, as
-// by q at --More--. At the end of a file its last number may have lost digits.
-func (r *reader) close(atEndOfFile bool) {
+// close ends the layout. Output that stops after a whole line may be an excerpt, or left by q at
+// --More--, and what it has is sound. Within a line, its last number may have lost digits.
+func (r *reader) close(withinLine bool) {
 	r.addNeighbour()
 	switch {
 	case r.awaited == "" || r.awaited == nothingMore:
-	case atEndOfFile:
+	case withinLine:
 		r.at = r.section.lines[len(r.section.lines)-1].At
 		r.problem("`%s` is cut off before %s: save it again, after `terminal length 0`", r.layout.kind, r.awaited)
 	default:
