@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 )
 
 // ConfigText returns the part of f that is for nxos.ReadConfig, and whether that holds a config.
+// `show policy-map` in all its forms and `show class-map` stand in where f has no policies of a config.
 // Other lines are blank. Of several copies of a config the last is kept, with what was typed after it.
 func ConfigText(f text.File) (text.File, bool) {
 	r := read(f, &seen.Switch{})
@@ -26,7 +28,9 @@ func ConfigText(f text.File) (text.File, bool) {
 			running, latest[s.scope()] = true, s
 			policies = policies || s.whole() && (len(s.show) == 1 || s.show[1] == "all" || s.shows("running-config", "ipqos"))
 		}
+		policies = policies || s.show == nil && slices.ContainsFunc(s.lines, func(l paste.Line) bool { return l.Text == "system qos" })
 	}
+	isOutput := func(n int) bool { return r.used[n] != "" && (policies || r.used[n] != policyMap.kind) }
 	var numbers []int
 	for _, s := range sections {
 		var keep bool
@@ -41,7 +45,7 @@ func ConfigText(f text.File) (text.File, bool) {
 			keep = s.show == nil || !s.prompted || r.understood[s]
 		}
 		if keep {
-			numbers = append(numbers, slices.DeleteFunc(s.lineNumbers(), func(n int) bool { return r.used[n] })...)
+			numbers = append(numbers, slices.DeleteFunc(s.lineNumbers(), isOutput)...)
 		}
 	}
 	config := text.File{Name: f.Name, Text: only(strings.Split(f.Text, "\n"), numbers)}
@@ -64,13 +68,12 @@ func (s *section) scope() string {
 	return strings.Join(s.show[1:], " ")
 }
 
-// showsDefinitions is true of the commands that print class-maps and policy-maps as a config does.
 func (s *section) showsDefinitions() bool {
-	return s.shows("class-map") || s.shows("policy-map") && !s.shows("policy-map", "interface") && !s.shows("policy-map", "system")
+	return s.shows("class-map") || s.shows("policy-map")
 }
 
 func (s *section) showsConfig() bool {
-	return s.shows("running-config") || s.shows("startup-config") || s.showsDefinitions()
+	return s.shows("running-config") || s.shows("startup-config") || s.showsDefinitions() && s.usable()
 }
 
 // startsConfig is true of lines that no output has, and that a config pasted below some may start with.

@@ -93,7 +93,7 @@ func (r *reader) readJSON(doc *document) bool {
 	}
 	r.close(false)
 	for _, line := range doc.lines {
-		r.used[line.At.Line] = true
+		r.used[line.At.Line] = "JSON"
 	}
 	var root node
 	decoder := json.NewDecoder(strings.NewReader(doc.text))

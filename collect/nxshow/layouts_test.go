@@ -83,8 +83,8 @@ func TestLayouts(t *testing.T) {
 			if i := slices.IndexFunc(sw.Sections, func(s seen.Section) bool { return s.Skipped != "" }); i >= 0 {
 				t.Errorf("%+v", sw.Sections[i])
 			}
-			if config, ok := ConfigText(f); ok {
-				t.Errorf("taken for a config: %s", config.Text)
+			if config, ok := ConfigText(f); ok != strings.Contains(f.Text, "Service-policy") {
+				t.Errorf("%v for the config %s", ok, config.Text)
 			}
 		})
 	}

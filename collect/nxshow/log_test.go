@@ -194,7 +194,12 @@ Eth1/1 On On (8) 0 3`)
 
 func TestConfigText(t *testing.T) {
 	const one, two, policy = "interface Ethernet1/1\n", "interface Ethernet1/2\n", "policy-map type qos P\n"
+	const attached = "Ethernet1/3\nService-policy (queuing) output: P\n"
 	for content, want := range map[string][]int{
+		"a# sh policy-map int\n" + attached:                             {2},
+		"a# sh policy-map sys\n" + policy:                               {2},
+		"a# sh run\n" + one + "a# sh policy-map int\n" + attached:       {2},
+		"system qos\n" + one + attached:                                 {2},
 		one + "Eth1/1 On Off 0 0\n" + two:                               {1, 3},
 		"a# sh int prio\nEth1/1 On Off 0 0\n" + two:                     {3},
 		"a# sh run\n" + one + "a# sh run\n" + two:                       {4},

@@ -91,7 +91,7 @@ type reader struct {
 	found, foundPFC bool
 	skipped         seen.Section // the first
 	understood      map[*section]bool
-	used            map[int]bool // the numbers of the lines that are output
+	used            map[int]string // the kind of output on each line that is some
 	pfcRows         map[*seen.SwitchPort]pfcRow
 	deviceName      string
 
@@ -129,7 +129,7 @@ type subject struct {
 func read(f text.File, into *seen.Switch) *reader {
 	r := &reader{
 		sw: into, ports: map[string]*seen.SwitchPort{}, pools: map[string]*seen.Pool{},
-		understood: map[*section]bool{}, used: map[int]bool{}, pfcRows: map[*seen.SwitchPort]pfcRow{},
+		understood: map[*section]bool{}, used: map[int]string{}, pfcRows: map[*seen.SwitchPort]pfcRow{},
 	}
 	for _, port := range slices.Concat(into.Ports, into.Internal) {
 		r.ports[port.Name] = port
@@ -201,7 +201,7 @@ func (r *reader) readLine(line paste.Line) {
 		r.begin(rule.layout.kind, line.At)
 	}
 	for _, passed := range r.section.lines[r.lastUsed : r.index+1] {
-		r.used[passed.At.Line] = true
+		r.used[passed.At.Line] = r.layout.kind
 	}
 	r.at, r.lastUsed = line.At, r.index
 	r.part, r.awaited = cmp.Or(rule.enters, r.part), cmp.Or(rule.awaits, r.awaited)
