@@ -31,13 +31,14 @@ type Device struct {
 	NIC      *device.NIC       // the hosts' settings; nil: the usual ones are assumed
 	Counters []counter.Port
 
-	options       Options
-	knowsPlatform bool
-	shown         map[string]*seen.SwitchPort
-	delays        map[string]unit.Time // of the cables whose length is known
-	unread        map[Subject][]finding.Evidence
-	views         []*view
-	viewOf        map[string]*view
+	options         Options
+	knowsPlatform   bool
+	showsThresholds bool // on some port
+	shown           map[string]*seen.SwitchPort
+	delays          map[string]unit.Time // of the cables whose length is known
+	unread          map[Subject][]finding.Evidence
+	views           []*view
+	viewOf          map[string]*view
 }
 
 // Findings returns what is wrong or odd in one switch, gravest first. It leaves out the account of
@@ -62,6 +63,7 @@ func (d *Device) prepare() {
 	d.shown, d.unread = map[string]*seen.SwitchPort{}, map[Subject][]finding.Evidence{}
 	for _, port := range d.Shown.Ports {
 		d.shown[port.Name] = port
+		d.showsThresholds = d.showsThresholds || slices.ContainsFunc(port.Classes, func(c *seen.Class) bool { return c.XOFF.V > 0 })
 	}
 	d.findViews()
 }

@@ -42,7 +42,7 @@ func (c Claim) onlyAccounts() bool {
 var gravity = []finding.Verdict{finding.Fail, finding.Warn, finding.Unknown, finding.Pass}
 
 // Merge joins the claims that say the same of different places. It sorts them gravest first, and
-// then in the order of Rules.
+// then in the order of Rules, with what a switch showed before what was typed.
 func Merge(claims []Claim) (merged []Claim) {
 	var alike [][]Claim
 	index := map[string]int{}
@@ -58,7 +58,8 @@ func Merge(claims []Claim) (merged []Claim) {
 		merged = append(merged, join(group))
 	}
 	slices.SortStableFunc(merged, func(a, b Claim) int {
-		return cmp.Or(slices.Index(gravity, a.Verdict)-slices.Index(gravity, b.Verdict), ruleIndex[a.Rule]-ruleIndex[b.Rule])
+		return cmp.Or(slices.Index(gravity, a.Verdict)-slices.Index(gravity, b.Verdict), ruleIndex[a.Rule]-ruleIndex[b.Rule],
+			strings.Count(a.Detail, unconfirmed)-strings.Count(b.Detail, unconfirmed))
 	})
 	return merged
 }
@@ -84,6 +85,10 @@ func join(claims []Claim) Claim {
 	joined.Places = slices.DeleteFunc(joined.Places, func(p Place) bool { return p.Port != "" && listed[Place{Device: p.Device}] })
 	if sum := claims[0].sum; sum != nil {
 		sum(&joined.Finding, claims)
+	} else {
+		slices.SortFunc(joined.Places, func(a, b Place) int {
+			return cmp.Or(strings.Compare(a.Device, b.Device), len(a.Port)-len(b.Port), strings.Compare(a.Port, b.Port))
+		})
 	}
 	if where := Describe(joined.Places); where != "" {
 		joined.Detail += " This concerns " + where + "."

@@ -93,11 +93,10 @@ func smallHeadroom(q queue) []finding.Finding {
 	case room >= full:
 		spare := q.rate.Transmit(room-full) / 2
 		f.Verdict = finding.Pass
-		f.Summary = fmt.Sprintf("qos-group %d's headroom of %s holds full frames on up to %d m at %s.",
-			q.group, rounded(room), (delay+spare)/unit.Metre.Delay(), speedName(q.rate))
+		f.Summary = fmt.Sprintf("qos-group %d's headroom of %s holds full frames up to %d m at %s%s.",
+			q.group, rounded(room), (delay+spare)/unit.Metre.Delay(), speedName(q.rate), assumedIf(!q.knowsSpeed))
 	}
-	// A switch that shows its own values has not taken the typed ones, and a guessed speed sizes nothing.
-	if f.Verdict != finding.Pass && origin.Provenance == source.Configured && q.knowsSpeed {
+	if f.Verdict != finding.Pass && origin.Provenance == source.Configured && q.knowsSpeed && !q.showsThresholds {
 		f.Change = q.suggest(func(e editor) (finding.Change, bool) {
 			return e.ChangePause(q.group, q.PFC.XOFF.V+worst, q.PFC.XOFF.V, q.PFC.XON.V)
 		})

@@ -222,7 +222,7 @@ func (in *inquiry) judgeLink(link collect.Link, port, peer end, far Place) {
 	before := len(in.claims)
 	cable := finding.Evidence{At: link.At, Text: fmt.Sprintf("%s is cabled to %s", port.view.places()[0], far)}
 	// A link with PFC at neither end is not meant for RoCE, unless a job says otherwise.
-	if port.pfc.v|peer.pfc.v == 0 && (peer.view != nil || peer.lossless == nil) {
+	if !port.expectsPFC() && !peer.expectsPFC() && (peer.view != nil || peer.lossless == nil) {
 		return
 	}
 	for _, rule := range linkRules {

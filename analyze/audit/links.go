@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ type end struct {
 	// priority returns the priority that pauses of a DSCP name.
 	priority func(device.DSCP) aspect[device.Priority]
 	citeDSCP func(device.DSCP) []finding.Evidence
+}
+
+// expectsPFC is false for a switch port that merely shares its switch's no-drop class.
+func (e end) expectsPFC() bool {
+	return e.pfc.v != 0 && (e.view == nil || e.view.Config == nil || len(e.view.noDropGroups()) > 0)
 }
 
 // An aspect is a value and its evidence. With no evidence it is unknown.
@@ -186,8 +192,19 @@ func trustDisagrees(port, peer end) *finding.Finding {
 func dscpDisagrees(port, peer end) *finding.Finding {
 	for _, pair := range [][2]end{{peer, port}, {port, peer}} {
 		from, to := pair[0], pair[1]
-		// A port that matches tags may catch what its DSCP classes miss.
-		if to.view == nil || to.view.Config == nil || to.trust.v != byDSCP {
+		if to.view == nil || to.view.Config == nil {
+			continue
+		}
+		if from.expectsPFC() && len(to.view.noDropGroups()) == 0 {
+			return &finding.Finding{
+				Rule: "dscp-disagrees", Verdict: finding.Fail,
+				Summary:  "One end of a link has a lossless class, and the other puts nothing in one.",
+				Detail:   "Whatever arrives on that switch port can be dropped.",
+				Evidence: append(slices.Clone(from.pfc.evidence), to.view.absent("nothing on "+cmp.Or(to.view.name, "the port")+" is classified as no-drop")),
+				Next:     "Attach the qos policy that matches RoCE to the port.",
+			}
+		}
+		if to.trust.v != byDSCP { // a port that matches tags may catch what its DSCP classes miss
 			continue
 		}
 		for _, dscp := range from.lossless {

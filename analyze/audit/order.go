@@ -155,7 +155,8 @@ func markAfterPause(q queue) []finding.Finding {
 	if !q.ECN.Kmin.Origin.InDevice {
 		f.Detail += " The marking threshold is the platform's assumed default."
 	}
-	if f.Verdict == finding.Fail {
+	// Where another port shows its thresholds, the change that follows from those is the one to make.
+	if f.Verdict == finding.Fail && (origin.Provenance == source.Observed || !q.showsThresholds) {
 		f.Change = q.suggestRamp()
 	}
 	if origin.Provenance == source.Observed {

@@ -31,7 +31,7 @@ func pfcOff(v *view) []finding.Finding {
 
 func pfcLeftToPeer(v *view) []finding.Finding {
 	noDrop := v.noDropGroups()
-	if len(noDrop) == 0 || v.port.Pause.Enabled.Origin.InDevice || v.ports == nil && len(v.Counters) > 0 {
+	if len(noDrop) == 0 || v.port.Pause.Enabled.Origin.InDevice || v.leftOver || v.ports == nil && len(v.Counters) > 0 {
 		return nil
 	}
 	return []finding.Finding{{
@@ -85,7 +85,7 @@ func sumAutoOff(f *finding.Finding, claims []Claim) {
 func noWatchdog(v *view) []finding.Finding {
 	noDrop := v.noDropGroups()
 	// No command is known that gives a Nexus 5600 one.
-	if len(noDrop) == 0 || !v.port.Pause.Enabled.V || v.Platform.Name == profile.Nexus5600 ||
+	if len(noDrop) == 0 || !v.port.Pause.Enabled.V || v.leftOver && !v.port.Pause.Enabled.Origin.InDevice || v.Platform.Name == profile.Nexus5600 ||
 		v.port.Watchdog.Enabled.V && !isFalse(v.Shown.Watchdog) {
 		return nil
 	}

@@ -25,6 +25,7 @@ type view struct {
 	port       *device.Port
 	speeds     []unit.Rate
 	knowsSpeed bool
+	leftOver   bool        // the ports with no lines of their own, where others have some
 	nic        *device.NIC // Device.NIC, or the usual one
 }
 
@@ -40,6 +41,7 @@ func (d *Device) findViews() {
 		groups = d.Config.PortGroups()
 	}
 	system := d.view(nil)
+	system.leftOver = len(groups) > 0
 	everyPort := d.Config != nil && (len(groups) == 0 || system.classifies())
 	if everyPort {
 		d.views = append(d.views, system)

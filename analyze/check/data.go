@@ -1,0 +1,83 @@
+package check
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/source"
+)
+
+// A Document is a check's JSON.
+type Document struct {
+	output.Envelope
+	Passed   bool      `json:"passed"`
+	Summary  string    `json:"summary"`
+	Files    []string  `json:"files"`
+	Findings []Finding `json:"findings"`
+	Waivers  []Waiver  `json:"waivers"`
+}
+
+// A Finding is a claim and what it means for the check.
+type Finding struct {
+	audit.Claim
+	FailsCheck bool `json:"fails_check"`
+	// Unconfirmed is true when it rests on typed or assumed thresholds alone.
+	Unconfirmed bool `json:"unconfirmed"`
+}
+
+// A Waiver holds the findings that it set aside, which are none if it matches nothing.
+type Waiver struct {
+	At       source.Position `json:"source"`
+	Target   string          `json:"target"`
+	Reason   string          `json:"reason"`
+	Findings []Finding       `json:"findings"`
+}
+
+func (o *outcome) document() Document {
+	verdict := o.verdict()
+	d := Document{
+		Envelope: output.NewEnvelope(false), Passed: o.passed(), Summary: strings.TrimSpace(verdict.Text + " " + verdict.Detail),
+		Files: o.lab.Files, Findings: []Finding{}, Waivers: []Waiver{},
+	}
+	for _, c := range o.findings {
+		d.Findings = append(d.Findings, Finding{c, o.fails(c), c.Unconfirmed()})
+	}
+	for _, w := range o.waivers {
+		listed := Waiver{w.at, w.target, w.reason, []Finding{}}
+		for _, c := range w.waived {
+			listed.Findings = append(listed.Findings, Finding{c, false, c.Unconfirmed()})
+		}
+		d.Waivers = append(d.Waivers, listed)
+	}
+	return d
+}
+
+// rows gives a row to each finding, waived or not, and to each waiver that matches nothing.
+func (o *outcome) rows() [][]string {
+	rows := [][]string{{"rule", "verdict", "fails_check", "places", "source", "summary", "detail", "next", "waived_because"}}
+	add := func(c audit.Claim, fails bool, reason string) {
+		var places []string
+		for _, p := range c.Places {
+			places = append(places, p.String())
+		}
+		at := ""
+		if len(c.Evidence) > 0 {
+			at = c.Evidence[0].At.String()
+		}
+		rows = append(rows, []string{c.Rule, string(c.Verdict), strconv.FormatBool(fails), strings.Join(places, "; "), at, c.Summary, c.Detail, c.Next, reason})
+	}
+	for _, c := range o.findings {
+		add(c, o.fails(c), "")
+	}
+	for _, w := range o.waivers {
+		for _, c := range w.waived {
+			add(c, false, w.reason)
+		}
+	}
+	for _, w := range o.unused() {
+		rows = append(rows, []string{w.rule, "", strconv.FormatBool(o.strict), "", w.at.String(), "This waiver matches nothing.", w.target, "Correct or remove it.", w.reason})
+	}
+	return rows
+}
