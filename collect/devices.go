@@ -86,3 +86,23 @@ func (l *Lab) add(r *reader, pieces []*piece) (err error) {
 	}
 	return err
 }
+
+// shareJobs gives a job's settings that belong to no host to each host that shows none of its own,
+// as a job runs with the same on all.
+func (l *Lab) shareJobs() {
+	isLoose := func(h *seen.Host) bool { return !h.Name.Known && len(h.NICs) == 0 && len(h.Jobs) > 0 }
+	hosts := slices.DeleteFunc(slices.Clone(l.Hosts), isLoose)
+	if len(hosts) == 0 || len(hosts) != len(l.Hosts)-1 {
+		return
+	}
+	loose, isUsed := l.Hosts[slices.IndexFunc(l.Hosts, isLoose)], false
+	for _, h := range hosts {
+		if !slices.ContainsFunc(h.Jobs, func(job seen.JobClass) bool { return job.Scope == seen.OneJob }) {
+			h.Jobs, h.Sections, isUsed = append(h.Jobs, loose.Jobs...), append(h.Sections, loose.Sections...), true
+		}
+	}
+	if isUsed {
+		l.Hosts = hosts
+		l.note(loose.Jobs[0].ToS.At, "this names no host, so it is taken to hold for each host that shows no job of its own")
+	}
+}

@@ -32,18 +32,24 @@ var ErrUnknown = errors.New("unknown input")
 
 // A gathering is the files of one Read, before they are sorted into devices.
 type gathering struct {
-	lab     *Lab
-	pieces  []*piece
-	cables  []cabling.Cable
-	taken   map[string]bool // by absolute path, as a file may be named beside its folder
-	entries int
-	size    unit.Bytes
+	captures pcap.Options
+	lab      *Lab
+	pieces   []*piece
+	cables   []cabling.Cable
+	taken    map[string]bool // by absolute path, as a file may be named beside its folder
+	entries  int
+	size     unit.Bytes
 }
 
 // Read reads files and folders, and then texts that the caller has in hand. A named file that nothing
 // reads is an error, and one in a folder is skipped. The error joins a source.Problem for each fault.
 func Read(ctx context.Context, paths []string, inHand ...text.File) (*Lab, error) {
-	g := &gathering{lab: &Lab{}, taken: map[string]bool{}}
+	return ReadWith(ctx, pcap.Options{}, paths, inHand...)
+}
+
+// ReadWith is Read with what captures do not record.
+func ReadWith(ctx context.Context, captures pcap.Options, paths []string, inHand ...text.File) (*Lab, error) {
+	g := &gathering{lab: &Lab{}, captures: captures, taken: map[string]bool{}}
 	var faults []error
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
@@ -64,6 +70,7 @@ func Read(ctx context.Context, paths []string, inHand ...text.File) (*Lab, error
 	if err := g.makeDevices(); err != nil {
 		return nil, err
 	}
+	g.lab.shareJobs()
 	g.lab.connect(g.cables)
 	return g.lab, nil
 }
@@ -131,7 +138,6 @@ func (g *gathering) addFile(ctx context.Context, path string) error {
 
 // open reads a capture itself, and hands on a text. It opens the file once, as it may be a pipe.
 func (g *gathering) open(ctx context.Context, path string, add func(text.File) error) error {
-	const longestMagic = 64
 	if g.taken[absolute(path)] {
 		return nil
 	}
@@ -140,9 +146,9 @@ func (g *gathering) open(ctx context.Context, path string, add func(text.File) e
 		return unread{err}
 	}
 	defer func() { _ = opened.Close() }() // nothing was written
-	stream := bufio.NewReader(opened)
-	if head, _ := stream.Peek(longestMagic); pcap.Holds(head) {
-		summary, err := pcap.Read(ctx, path, stream)
+	stream := bufio.NewReaderSize(opened, pcap.HeadLength)
+	if head, _ := stream.Peek(pcap.HeadLength); pcap.Holds(head) {
+		summary, err := g.captures.Read(ctx, path, stream)
 		if err != nil {
 			return unread{err}
 		}
@@ -175,7 +181,13 @@ func (g *gathering) addText(file text.File) error {
 	}
 	found := readersOf(file)
 	for _, r := range found {
-		g.pieces = append(g.pieces, r.cut(file)...)
+		pieces := r.cut(file)
+		if r.refusal != nil && len(found) == 1 && len(pieces) == 1 {
+			if err := r.refusal(pieces[0].file); err != nil {
+				return unread{err}
+			}
+		}
+		g.pieces = append(g.pieces, pieces...)
 	}
 	var err error
 	if len(found) == 0 {
@@ -208,9 +220,12 @@ func (u unknown) Unwrap() []error { return []error{u.error, ErrUnknown} }
 // notKnown points at the first line but quotes none, as an unknown file may hold anything.
 func notKnown(file text.File) error {
 	at, rest := source.Position{File: file.Name, Line: 1}, strings.TrimSpace(file.Text)
+	if isScenario(file) {
+		return unknown{source.Problemf(source.Position{File: file.Name}, "YAML is taken for a scenario, not for a device's output")}
+	}
 	if rest == "" {
 		return unknown{source.Problemf(at, "the file is empty: save the output again")}
 	}
 	at.Line += strings.Count(file.Text[:strings.Index(file.Text, rest[:1])], "\n")
-	return unknown{source.Problemf(at, "nothing from here on is %s", supported())}
+	return unknown{source.Problemf(at, "nothing here is %s", supported())}
 }

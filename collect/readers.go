@@ -20,6 +20,7 @@ import (
 type reader struct {
 	what       string
 	holds      func(text.File) bool
+	refusal    func(text.File) error       // for a file that it knows, and can use nothing of; may be nil
 	split      func(text.File) []text.File // one for each device
 	hostnames  func(text.File) []string
 	claims     func(text.File) []string // what a second file of the same device would not say again
@@ -30,7 +31,7 @@ type reader struct {
 var readers = []*reader{
 	{
 		what:  "NX-OS config or show output",
-		holds: func(f text.File) bool { return nxshow.Holds(f) || nxos.HoldsConfig(f) },
+		holds: func(f text.File) bool { return nxshow.Holds(f) || nxos.HoldsConfig(f) }, refusal: nxosRefusal,
 		split: nxshow.Split, hostnames: nxosHostnames, claims: nxosClaims, readSwitch: readNXOS,
 	},
 	{
@@ -64,6 +65,17 @@ func nxosHostnames(f text.File) []string {
 	}
 	if line := hostnameLine.FindStringSubmatch(f.Text); line != nil {
 		return line[1:]
+	}
+	return nil
+}
+
+func nxosRefusal(f text.File) error {
+	var shown seen.Switch
+	if !nxshow.Holds(f) || nxos.HoldsConfig(f) {
+		return nil
+	}
+	if err := nxshow.Read(f, &shown); len(shown.Ports)+len(shown.Pools) == 0 && !shown.Release.Known {
+		return err
 	}
 	return nil
 }

@@ -58,6 +58,13 @@ func findingsOf(lab *collect.Lab) (findings []finding.Finding) {
 	}
 	for _, c := range audit.Merge(audit.Judge(lab, audit.Options{})) {
 		if c.Verdict == finding.Fail || c.Verdict == finding.Warn || isAboutCounters(c.Finding) {
+			var devices []string
+			for _, place := range c.Places {
+				devices = appendNew(devices, place.Device)
+			}
+			if len(devices) > 0 {
+				c.Summary = nxos.ListPorts(devices) + ": " + c.Summary
+			}
 			findings = append(findings, c.Finding)
 		}
 	}

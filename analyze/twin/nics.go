@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/device"
@@ -29,33 +30,32 @@ func (l *layout) nics() (nics []*jack) {
 	return nics
 }
 
-// nicBlocks writes once what all the NICs that have files agree on, and the rest for each NIC.
+// nicBlocks writes once what the NICs agree on, and the rest for each NIC.
 func (d *Draft) nicBlocks() {
 	nics, own := d.nics(), map[*jack][]key{}
-	var common []key
+	var shown [][]key
 	for _, j := range nics {
-		if keys := j.nicKeys(); len(keys) > 0 {
-			if own[j] = keys; len(own) == 1 {
-				common = slices.Clone(keys)
-			}
-			common = slices.DeleteFunc(common, func(k key) bool { return !slices.ContainsFunc(keys, k.same) })
+		if own[j] = j.nicKeys(); len(own[j]) > 0 {
+			shown = append(shown, own[j])
 		}
 	}
-	remark := when(len(common) > 0 && len(own) < len(nics), "guessed for the NICs that have no files")
-	if !slices.ContainsFunc(common, func(k key) bool { return k.path == "dscp" }) {
-		for _, k := range classKeys(nics[0].peer) {
-			if !slices.ContainsFunc(common, func(other key) bool { return other.path == k.path }) {
-				common = append(common, k)
-			}
-		}
+	common := agreed(shown, len(nics))
+	if find(common, "dscp") == nil {
+		common = slices.DeleteFunc(common, func(k key) bool { return k.path == "priority" })
+		common = append(common, classKeys(nics[0].peer)...)
 	}
 	if len(common) == 0 {
 		d.add("nic: {profile: "+profile.ConnectX+"}", "guessed")
 	} else {
-		d.add("nic:", remark)
+		d.add("nic:")
 		d.keys("  ", append([]key{{"profile", profile.ConnectX, "guessed"}}, common...))
 	}
 	for j, keys := range own {
+		// The fabric's priority goes with the fabric's DSCP.
+		if dscp := find(keys, "dscp"); dscp != nil && !slices.ContainsFunc(common, dscp.same) && find(keys, "priority") == nil && find(common, "priority") != nil {
+			value, _ := strconv.Atoi(dscp.value)
+			keys = append(keys, key{"priority", fmt.Sprint(value >> 3), "guessed: the DSCP's top three bits"})
+		}
 		own[j] = slices.DeleteFunc(keys, func(k key) bool { return slices.ContainsFunc(common, k.same) })
 	}
 	d.hostBlocks(own)
@@ -64,6 +64,38 @@ func (d *Draft) nicBlocks() {
 			d.add("", fmt.Sprintf("guessed: %s runs DCQCN, though %s says that it may not", j, j.nic.RunsDCQCN.At.Short()))
 		}
 	}
+}
+
+// faults are keys that a NIC has only when it is unusual, so one that lacks them does not take them.
+var faults = []string{"cc", "flow_control", "pause.enabled"}
+
+// agreed returns the keys to which no NIC gives another value. It takes them to hold for all the NICs.
+func agreed(shown [][]key, nics int) (common []key) {
+	says, differs := map[string]int{}, map[string]bool{}
+	for _, k := range slices.Concat(shown...) {
+		if first := find(common, k.path); first == nil {
+			common = append(common, k)
+		} else if !first.same(k) {
+			differs[k.path] = true
+		}
+		says[k.path]++
+	}
+	common = slices.DeleteFunc(common, func(k key) bool {
+		return differs[k.path] || slices.Contains(faults, k.path) && says[k.path] < nics
+	})
+	for i, k := range common {
+		if says[k.path] < nics && !strings.Contains(k.why, "guessed") {
+			common[i].why += "; guessed for the NICs that do not show it"
+		}
+	}
+	return common
+}
+
+func find(keys []key, path string) *key {
+	if i := slices.IndexFunc(keys, func(k key) bool { return k.path == path }); i >= 0 {
+		return &keys[i]
+	}
+	return nil
 }
 
 func (k key) same(other key) bool { return k.path == other.path && k.value == other.value }
@@ -103,6 +135,13 @@ func (j *jack) nicKeys() []key {
 		n = &seen.NIC{} // the host's jobs still apply
 	}
 	keys := slices.Concat(shownKeys(n), jobKeys(j.host, n))
+	if find(keys, "dscp") == nil && n.TrustsDSCP.V && n.PriorityOf.Known {
+		dscp := int(usualNIC(j).DSCP.V)
+		if guess := find(classKeys(j.peer), "dscp"); guess != nil {
+			dscp, _ = strconv.Atoi(guess.value)
+		}
+		keys = append(keys, key{"priority", fmt.Sprint(n.PriorityOf.V[dscp]), fmt.Sprintf("%s, for a guessed DSCP of %d", n.PriorityOf.At.Short(), dscp)})
+	}
 	var scratch device.NIC
 	written := map[string]bool{}
 	return slices.DeleteFunc(keys, func(k key) bool {

@@ -105,7 +105,7 @@ func (d *Draft) trafficFromPauses(nics []*jack) {
 	if len(from) == 0 {
 		from = outside(nics, to.node)
 	}
-	d.incast(from, to, "guessed: the ports that pause feed one that does not")
+	d.incast(from, to, "guessed: the ports that pause are senders")
 }
 
 func (j *jack) signsOfReceiving() float64 {

@@ -12,9 +12,9 @@ func explainCommand(line []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain PATH...",
 		Short: "Say why a fabric pauses, marks or drops",
-		Long: `Say why a fabric pauses, marks or drops. A PATH is a scenario, a built-in name, or pasted NX-OS text:
-a running-config, "show interface priority-flow-control", or a folder of them. Beside a scenario,
-pasted files take the place of its own config and counters. Alone, they are read without simulating.
+		Long: `Say why a fabric pauses, marks or drops. A PATH is a scenario, a built-in name, or files from a real
+lab (whatever inspect reads), or a folder of them. Beside a scenario, a pasted config and PFC table
+take the place of its own. Alone, files are read without simulating.
 
 It exits 0 whatever it finds, and 2 on bad input.`,
 		Example: `  rocelab explain n5624q --report report.html

@@ -110,7 +110,8 @@ func (c column) kinship(device column) (signs int) {
 			signs++
 		}
 	}
-	if c.words != nil && device.has("switch") && !c.has("nic") && !c.has("netdev") && len(c.words) == 1 {
+	// A NIC is a host's, and a port with no fellow is a switch's.
+	if (c.has("nic") || c.has("netdev") || c.words == nil) && !device.has("switch") {
 		signs++
 	}
 	return signs

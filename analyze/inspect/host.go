@@ -1,0 +1,54 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+func (v view) hostBlocks(h *seen.Host) []report.Block {
+	blocks := v.sectionBlocks(h.Sections, nil)
+	nics, rest := first(v, h.NICs)
+	for _, n := range nics {
+		var table report.Table
+		for _, row := range nicRows(n) {
+			if row[1] != "" {
+				table.Rows = append(table.Rows, report.Row(row[:]...))
+			}
+		}
+		blocks = append(blocks, table)
+	}
+	return append(blocks, rest...)
+}
+
+func nicRows(n *seen.NIC) [][2]string {
+	var settings []string
+	for _, key := range slices.Sorted(maps.Keys(n.Settings)) {
+		settings = append(settings, strings.TrimPrefix(key, "dcqcn.")+"="+n.Settings[key].V)
+	}
+	counters := spellCounts(n.Counts)
+	if counters == "" && len(n.Counts) > 0 {
+		counters = fmt.Sprintf("all %d are zero", len(n.Counts))
+	}
+	return [][2]string{
+		{"NIC", cmp.Or(joinKnown(", ", n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, n.MAC.V), noName)},
+		{"Guessed", n.Guess},
+		{"Hardware", joinKnown(", ", n.Model.V, n.Driver.V, n.Firmware.V, spell(n.InfiniBand, either("native InfiniBand", "")))},
+		{"Link", joinKnown(", ", spell(n.Up, either("up", "down")), spell(n.Rate, unit.Rate.Short), spell(n.MTU, func(n unit.Bytes) string { return "MTU " + inBytes(n) }))},
+		{"QoS", joinKnown(", ",
+			spell(n.TrustsDSCP, either("trusts DSCP", "trusts PCP")),
+			spell(n.PFCPriorities, func(set device.PrioritySet) string { return "PFC on " + cmp.Or(set.String(), "no priority") }),
+			spell(n.LinkPause, either("link-level pause on", "link-level pause off")),
+			spell(n.FirmwareDCBX, either("DCBX in firmware", "")),
+			spell(n.RunsDCQCN, either("runs DCQCN", "may not run DCQCN")))},
+		{"Settings", strings.Join(settings, " ")},
+		{"Counters", counters},
+	}
+}
