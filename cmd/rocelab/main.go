@@ -41,7 +41,7 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	line := append([]string{root.Name()}, arguments...)
-	root.AddCommand(explainCommand(line), importCommand(), runCommand(line), scenariosCommand())
+	root.AddCommand(checkCommand(line), explainCommand(line), importCommand(), inspectCommand(), runCommand(line), scenariosCommand())
 	root.SetArgs(line[1:])
 	root.SetOut(stdout)
 	root.SetErr(stderr)
