@@ -83,7 +83,7 @@ func TestCapturesGiveBackTheRun(t *testing.T) {
 		}
 		afterLoss, first, second, receiver := readBack(t, files[0]), readBack(t, files[1]), readBack(t, files[2]), readBack(t, files[3])
 		got := map[string]float64{"ecn_marked": float64(receiver.Totals.Marked)}
-		for _, q := range receiver.QPs {
+		for _, q := range receiver.QueuePairs {
 			if q.Payload > 0 {
 				got["cnps"] += float64(q.Received.V.CNPs)
 				got["naks"] += float64(q.Received.V.NAKs.V)
@@ -92,7 +92,7 @@ func TestCapturesGiveBackTheRun(t *testing.T) {
 				t.Errorf("%v: mark to CNP is %+v, want the NIC's latency of 500 ns and a frame or two", c, delay)
 			}
 		}
-		for _, q := range append(first.QPs, second.QPs...) {
+		for _, q := range append(first.QueuePairs, second.QueuePairs...) {
 			if q.Payload > 0 {
 				got["retransmitted"] += float64(q.Retransmitted.V)
 				got["data_packets"] += float64(q.Frames)

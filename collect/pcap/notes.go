@@ -12,7 +12,7 @@ import (
 func (t *tally) notes() []string {
 	f, totals := &t.Frames, &t.Totals
 	hasRoCE, hasPauses := f.RoCEv1+f.RoCEv2 > 0, f.PFC+f.LinkPause > 0
-	some := func(test func(*QP) bool) bool { return slices.ContainsFunc(t.QPs, test) }
+	some := func(test func(*QP) bool) bool { return slices.ContainsFunc(t.QueuePairs, test) }
 	var vendors int64
 	for _, count := range t.Opcodes {
 		if count.Opcode.Layout().Role == roce.Unknown {
@@ -27,6 +27,7 @@ func (t *tally) notes() []string {
 	}
 	note(!hasRoCE && !hasPauses, "There is no RoCE here. RDMA bypasses the kernel, so capture on the RDMA device (tcpdump -i mlx5_0, or ibdump) or on a mirror port.")
 	note(hasPauses && !t.LinkRate.Known, "Pause time is unknown: a pause is given in quanta, whose length depends on the link's speed. Give it with --link-speed.")
+	note(t.pauses.unended, "A pause was still in force when the capture ended, and is counted only up to then.")
 	note(hasRoCE && !hasPauses && !t.Simulated, "That no pause frames were captured does not show that there were none: NICs, and most mirror ports, keep them back. Read the pause counters.")
 	note(f.Dropped.V > 0, "The capturing host dropped %d frames, which show as PSN gaps.", f.Dropped.V)
 	note(totals.Gaps.V > 0 && totals.NAKs.V+totals.Retransmitted.V == 0,
@@ -44,7 +45,7 @@ func (t *tally) notes() []string {
 	note(f.Mirrored > 0, "Mirrored frames are timed by when they reached the capturing host, so rates and delays are rough.")
 	note(t.backwards > 0, "%d frames are stamped earlier than the one before, so times are rough. If files were joined, sort them with reordercap.", t.backwards)
 	note(max(t.last, -t.first) == unit.Time(farthestStamp)*unit.Nanosecond, "Some stamps lie over 20 days from the first, so times and rates are wrong. Split the file with editcap.")
-	note(f.Untracked > 0, "Only the first %d queue pairs are followed; %d frames belong to others. Filter the capture by address to see them.", MostQPs, f.Untracked)
+	note(f.Untracked > 0, "Only the first %d queue pairs are followed; %d frames belong to others. Filter the capture by address to see them.", MostQueuePairs, f.Untracked)
 	note(t.pauses.untracked > 0, "Only the first %d senders of pauses are followed; %d frames came from others.", MostPauseSenders, t.pauses.untracked)
 	return notes
 }

@@ -15,6 +15,7 @@ type pauses struct {
 	byKey     map[senderKey]*sender
 	senders   []*sender
 	untracked int64
+	unended   bool // a timer was running when the capture ended
 }
 
 type senderKey struct {
@@ -95,6 +96,7 @@ func (p *pauses) finish(end unit.Time, timed bool) []Pause {
 			if i != wholeLink {
 				pause.Priority = counter.Of(device.Priority(i))
 			}
+			p.unended = p.unended || t.until > end
 			if t.settle(end); p.rate > 0 && timed {
 				pause.Paused, pause.Longest = counter.Of(t.total), counter.Of(t.longest)
 			}

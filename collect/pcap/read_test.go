@@ -92,14 +92,14 @@ func TestEveryWrappingAndFormatGivesTheSameAnswer(t *testing.T) {
 					equal(t, name+" is held", Holds(file[:min(len(file), HeadLength)]), true)
 					equal(t, name+" frames", s.Frames, want)
 					equal(t, name+" totals", s.Totals, Totals{Marked: 1, CNPs: 1, NAKs: count(1), Gaps: count(1), Retransmitted: count(2)})
-					equal(t, name+" payload", s.QPs[0].Payload, 5*1024)
-					equal(t, name+" DSCP", s.QPs[0].DSCPs, []device.DSCP{26})
+					equal(t, name+" payload", s.QueuePairs[0].Payload, 5*1024)
+					equal(t, name+" DSCP", s.QueuePairs[0].DSCPs, []device.DSCP{26})
 					equal(t, name+" end", s.Incomplete, "")
 				}
 			}
 		}
 	}
-	equal(t, "the outer tag", wrapped("QinQ", false).summary(t).QPs[0].Priorities, []device.Priority{3})
+	equal(t, "the outer tag", wrapped("QinQ", false).summary(t).QueuePairs[0].Priorities, []device.Priority{3})
 }
 
 func TestLayersDecodeThroughGopacket(t *testing.T) {
@@ -124,7 +124,7 @@ func TestDamageFailsTheICRC(t *testing.T) {
 func TestWhatWasCutOffIsUnknown(t *testing.T) {
 	r := record(episode()...)
 	r.snap = 54 // to the end of the BTH
-	equal(t, "totals", r.summary(t).Totals, Totals{Marked: 1, CNPs: 1, NAKs: r.summary(t).QPs[1].Sent.NAKs, Gaps: count(1), Retransmitted: count(2)})
+	equal(t, "totals", r.summary(t).Totals, Totals{Marked: 1, CNPs: 1, NAKs: r.summary(t).QueuePairs[1].Sent.NAKs, Gaps: count(1), Retransmitted: count(2)})
 	equal(t, "NAKs are known", r.summary(t).Totals.NAKs.Known, false)
 	r.snap = 53
 	equal(t, "frames", r.summary(t).Frames, Frames{All: 8, Unreadable: 8})
@@ -136,7 +136,7 @@ func TestAFileCutAnywhereSaysSo(t *testing.T) {
 	// A file can end after its header or a frame; pcapng's header is two blocks.
 	for wholeAt, file := range map[int][]byte{3: r.pcap(), 4: r.pcapng(), 0: zipped(r.pcapng())} {
 		whole := 0
-		for n := range len(file) {
+		for n := range file {
 			s, err := Read(t.Context(), "cut.pcap", bytes.NewReader(file[:n]))
 			switch {
 			case err != nil && strings.HasPrefix(err.Error(), "cut.pcap: ") && (n == 0 || strings.Contains(err.Error(), "cut off")):

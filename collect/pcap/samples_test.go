@@ -52,21 +52,21 @@ func TestSamples(t *testing.T) {
 		equal(t, name, s.Frames, want)
 		read[name] = s
 	}
-	notice := read["cnp-connectx4lx.pcap"].QPs[0]
+	notice := read["cnp-connectx4lx.pcap"].QueuePairs[0]
 	equal(t, "the CNP's queue pair", notice.Number, 0x118)
 	equal(t, "its DSCP", notice.CNPDSCPs, []device.DSCP{48})
 	pause := read["pause-802.3x.pcap"].Pauses[0]
 	equal(t, "PAUSE", pause, Pause{Sender: pause.Sender, Pauses: 1, Resumes: 1, MaxQuanta: 65535})
 	for _, name := range []string{"roce2-cm-read.pcap", "roce2-cm-write.pcap", "roce2-ib-send-bw.pcap"} {
 		equal(t, name, read[name].Totals, Totals{NAKs: count(0), Gaps: count(0), Retransmitted: count(0)})
-		for _, q := range read[name].QPs {
+		for _, q := range read[name].QueuePairs {
 			equal(t, name+" is paired", q.Source.Known, q.Number != 1)
 		}
 	}
 	// These two lost frames as they were captured. Their gaps were counted apart, from tshark's PSNs.
 	for name, gaps := range map[string]int64{"roce1-roce2-mixed.pcap": 300, "roce2-multi-qp-send.pcap": 311} {
 		equal(t, name, read[name].Totals, Totals{NAKs: count(0), Gaps: count(gaps), Retransmitted: count(0)})
-		for _, q := range read[name].QPs {
+		for _, q := range read[name].QueuePairs {
 			equal(t, name+" is paired", q.Source.Known, true)
 		}
 	}
@@ -101,7 +101,7 @@ func agreeWithTshark(t *testing.T, path string, s *Summary) {
 	for _, o := range s.Opcodes {
 		ours[o.Name] = o.Frames
 	}
-	for _, q := range s.QPs {
+	for _, q := range s.QueuePairs {
 		ours["QP "+strconv.Itoa(int(q.Number))] += q.Frames
 	}
 	equal(t, path, ours, theirs)

@@ -11,7 +11,7 @@ import (
 
 // Limits that bound memory. Frames past them still count in the totals.
 const (
-	MostQPs          = 50_000 // each direction is one
+	MostQueuePairs   = 16_000 // each direction is one
 	MostPauseSenders = 4096
 )
 
@@ -26,7 +26,7 @@ type Summary struct {
 	Frames     Frames                     `json:"frames"`
 	Totals     Totals                     `json:"totals"`
 	Opcodes    []OpcodeCount              `json:"opcodes"`
-	QPs        []*QP                      `json:"qps"`    // in order of first appearance
+	QueuePairs []*QP                      `json:"qps"`    // in order of first appearance
 	Pauses     []Pause                    `json:"pauses"` // likewise by sender, then by priority
 	Notes      []string                   `json:"notes"`  // what to know before trusting the numbers
 }
@@ -46,7 +46,7 @@ type Frames struct {
 	// Of the RoCE frames.
 	CutOff    int64 `json:"cut_off"` // so that the ICRC could not be checked
 	BadICRC   int64 `json:"bad_icrc"`
-	Untracked int64 `json:"untracked"` // of queue pairs past MostQPs
+	Untracked int64 `json:"untracked"` // of queue pairs past MostQueuePairs
 }
 
 // Totals sum up all RoCE frames.

@@ -114,7 +114,7 @@ func (t *tally) directionOf(f *dissector) *direction {
 			return d
 		}
 	}
-	if len(t.directions) == MostQPs || copies == mostCopies {
+	if len(t.directions) == MostQueuePairs || copies == mostCopies {
 		return nil
 	}
 	none := counter.Of[int64](0)
@@ -134,7 +134,7 @@ func (t *tally) finish() *Summary {
 	t.byAddress, t.pairs = nil, nil
 	t.Duration, t.Totals.CNPs = t.last-t.first, t.opcodes[roce.Notification]
 	t.Pauses = t.pauses.finish(t.last, t.Duration > 0)
-	t.Opcodes, t.QPs = []OpcodeCount{}, make([]*QP, len(t.directions))
+	t.Opcodes, t.QueuePairs = []OpcodeCount{}, make([]*QP, len(t.directions))
 	for i, frames := range t.opcodes {
 		if opcode := roce.Opcode(i); frames > 0 {
 			t.Opcodes = append(t.Opcodes, OpcodeCount{opcode, opcode.String(), frames})
@@ -145,7 +145,7 @@ func (t *tally) finish() *Summary {
 	var followed, answered bool
 	for i, d := range t.directions {
 		d.finish()
-		t.QPs[i], followed, answered = d.QP, followed || d.Gaps.Known, answered || d.Feedback > 0
+		t.QueuePairs[i], followed, answered = d.QP, followed || d.Gaps.Known, answered || d.Feedback > 0
 		naks.V, naks.Known = naks.V+d.Sent.NAKs.V, naks.Known && d.Sent.NAKs.Known
 		gaps.V, retransmitted.V = gaps.V+d.Gaps.V, retransmitted.V+d.Retransmitted.V
 	}

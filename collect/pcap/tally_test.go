@@ -44,12 +44,12 @@ func TestSequences(t *testing.T) {
 		"number used again":         {packets: []packet{data(0x500000), data(0x100000), data(0x100001), data(0x700000)}},
 	} {
 		var got [3]int64
-		for _, q := range record(c.packets...).summary(t).QPs {
+		for _, q := range record(c.packets...).summary(t).QueuePairs {
 			got = [3]int64{got[0] + q.Gaps.V, got[1] + q.Missing.V, got[2] + q.Retransmitted.V}
 		}
 		equal(t, name, got, [3]int64{c.gaps, c.missing, c.repeats})
 	}
-	equal(t, "a datagram's gaps", record(datagram).summary(t).QPs[0].Gaps, counter.Count{})
+	equal(t, "a datagram's gaps", record(datagram).summary(t).QueuePairs[0].Gaps, counter.Count{})
 }
 
 func TestSequenceAgreesWithUnwrappedNumbers(t *testing.T) {
@@ -73,13 +73,13 @@ func TestSequenceAgreesWithUnwrappedNumbers(t *testing.T) {
 }
 
 func TestRateAndFeedback(t *testing.T) {
-	q := record(data(1), data(2), data(3), reply(1, 0x1f), reply(2, 0x21), reply(2, 0x60), reply(2, 0x62), cnp()).summary(t).QPs[0]
+	q := record(data(1), data(2), data(3), reply(1, 0x1f), reply(2, 0x21), reply(2, 0x60), reply(2, 0x62), cnp()).summary(t).QueuePairs[0]
 	equal(t, "1024 bytes a microsecond", q.Rate, counter.Of(8192*unit.Mbps))
 	equal(t, "source", q.Source, counter.Of[uint32](9))
 	equal(t, "feedback", q.Received, counter.Of(Feedback{CNPs: 1, NAKs: count(3), SequenceNAKs: count(1), RNRNAKs: count(1)}))
 	equal(t, "NAKs known from one direction", record(data(1)).summary(t).Totals.NAKs.Known, false)
 	equal(t, "gaps known from the other", record(reply(1, 0x60)).summary(t).Totals, Totals{NAKs: count(1)})
-	alone := record(data(1)).summary(t).QPs[0]
+	alone := record(data(1)).summary(t).QueuePairs[0]
 	equal(t, "anything known of one frame's rate or feedback", alone.Rate.Known || alone.Received.Known, false)
 }
 
@@ -97,7 +97,7 @@ func TestPairingNeverGuesses(t *testing.T) {
 		"two fit":        {[]packet{data(1), second(data(0), 1, 0), reply(1, 0), cnp()}, []uint32{0, 0}},
 		"none fits":      {[]packet{data(1), second(data(0), 50, 0), reply(20, 0)}, []uint32{0, 0}},
 	} {
-		qps := record(c.packets...).summary(t).QPs
+		qps := record(c.packets...).summary(t).QueuePairs
 		equal(t, name, []uint32{qps[0].Source.V, qps[1].Source.V}, c.want)
 	}
 }
@@ -111,7 +111,7 @@ func TestMarkToCNPIsTimedFromTheStartOfAnEpisode(t *testing.T) {
 	// The mark at 20 us falls in the NIC's quiet time, and must not be charged to the CNP a millisecond later.
 	r := record(mark(1), mark(2)).at(3).add(cnp()).at(20).add(mark(3)).at(1000).add(mark(4)).at(1005).add(cnp(), cnp())
 	const us = unit.Microsecond
-	equal(t, "delay", r.summary(t).QPs[0].MarkToCNP, counter.Of(Delay{Episodes: 2, Min: 3 * us, Mean: 4 * us, Max: 5 * us}))
+	equal(t, "delay", r.summary(t).QueuePairs[0].MarkToCNP, counter.Of(Delay{Episodes: 2, Min: 3 * us, Mean: 4 * us, Max: 5 * us}))
 }
 
 func TestCopiesAreNotRetransmissions(t *testing.T) {
@@ -125,7 +125,7 @@ func TestCopiesAreNotRetransmissions(t *testing.T) {
 	}
 	s := sessions.summary(t)
 	equal(t, "retransmitted", s.Totals.Retransmitted, count(0))
-	equal(t, "copies", []int{s.QPs[0].Copy, s.QPs[1].Copy}, []int{0, 1})
+	equal(t, "copies", []int{s.QueuePairs[0].Copy, s.QueuePairs[1].Copy}, []int{0, 1})
 	equal(t, "copies of pauses", []int64{s.Pauses[0].Pauses, s.Pauses[1].Pauses, int64(s.Pauses[1].Copy)}, []int64{10, 10, 1})
 	noted(t, doubled.summary(t), "both coming in and going out")
 }
@@ -141,6 +141,7 @@ func TestPauseTime(t *testing.T) {
 		{sender, 0, counter.Of[device.Priority](4), 1, 0, 65535, counter.Of(30 * us), counter.Of(30 * us)},
 	}
 	equal(t, "pauses", summarise(t, file, 51200*unit.Mbps).Pauses, want)
+	noted(t, summarise(t, file, 51200*unit.Mbps), "still in force")
 	s := summarise(t, file, 0)
 	equal(t, "time known with no speed", slices.ContainsFunc(s.Pauses, func(p Pause) bool { return p.Paused.Known }), false)
 	noted(t, s, "--link-speed")
@@ -148,12 +149,12 @@ func TestPauseTime(t *testing.T) {
 
 func TestQPsAreBounded(t *testing.T) {
 	r := record()
-	for qp := range uint32(MostQPs + 3) {
+	for qp := range uint32(MostQueuePairs + 3) {
 		r.add(packet{opcode: roce.SendOnly, qp: qp})
 	}
 	s := r.summary(t)
-	equal(t, "followed", len(s.QPs), MostQPs)
-	equal(t, "frames", s.Frames, Frames{All: MostQPs + 3, RoCEv2: MostQPs + 3, Untracked: 3})
+	equal(t, "followed", len(s.QueuePairs), MostQueuePairs)
+	equal(t, "frames", s.Frames, Frames{All: MostQueuePairs + 3, RoCEv2: MostQueuePairs + 3, Untracked: 3})
 	equal(t, "gaps are known", s.Totals.Gaps.Known, false)
 	noted(t, s, "3 frames belong to others")
 }
