@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // An adapter is one Ethernet NIC of a host.
@@ -150,16 +151,17 @@ func notDCQCN(a *adapter) []finding.Finding {
 	return []finding.Finding{f}
 }
 
-// number returns one of the NIC's settings that is a whole number, with or without a unit.
-func (a *adapter) number(key string) seen.Fact[int] {
+// settingOf returns one of a NIC's settings, by its key in a scenario.
+func settingOf[T comparable](a *adapter, key string) (fact seen.Fact[T]) {
 	text := a.Settings[key]
-	n, err := strconv.Atoi(strings.TrimSuffix(text.V, "us"))
-	return seen.Fact[int]{V: n, At: text.At, Known: err == nil}
+	fact.At, fact.Known = text.At, text.Known && setting.Parse(text.V, &fact.V) == nil
+	return fact
 }
 
 func (a *adapter) cnpDSCP() seen.Fact[device.DSCP] {
-	n := a.number("dcqcn.cnp_dscp")
-	return seen.Fact[device.DSCP]{V: device.DSCP(n.V), At: n.At, Known: n.Known && n.V >= 0 && n.V < device.DSCPs}
+	dscp := settingOf[device.DSCP](a, "dcqcn.cnp_dscp")
+	dscp.Known = dscp.Known && dscp.V >= 0 && dscp.V < device.DSCPs
+	return dscp
 }
 
 func nicCNPPausable(a *adapter) []finding.Finding {
@@ -247,7 +249,7 @@ func hostsDisagree(adapters []*adapter) (claims []Claim) {
 func cnpsUnpaced(adapters []*adapter) (claims []Claim) {
 	i := slices.IndexFunc(adapters, func(a *adapter) bool { return a.is(firstGeneration) })
 	for _, a := range adapters {
-		if spacing := a.number("dcqcn.min_time_between_cnps"); i >= 0 && !a.is(firstGeneration) && spacing.Known && spacing.V == 0 {
+		if spacing := settingOf[unit.Time](a, "dcqcn.min_time_between_cnps"); i >= 0 && !a.is(firstGeneration) && spacing.Known && spacing.V == 0 {
 			claims = append(claims, Claim{Places: []Place{a.Place}, Finding: finding.Finding{
 				Rule: "cnps-unpaced", Verdict: finding.Warn,
 				Summary:  "A NIC sends a CNP for every mark, and a ConnectX-3 slows down for each.",

@@ -201,9 +201,12 @@ func (in *inquiry) judgeLinks(links []collect.Link) {
 		}
 	}
 	var ports []end
+	listed := map[string]bool{}
 	for _, d := range in.switches {
 		for _, v := range d.losslessViews() {
-			ports = append(ports, v.end("the switch"))
+			if port := v.end("the switch"); !listed[port.kind()] {
+				listed[port.kind()], ports = true, append(ports, port)
+			}
 		}
 		if len(in.switches) > 1 && !compared[Place{Device: d.Name}] || len(in.switches) == 1 && len(in.adapters) == 0 {
 			in.claims = append(in.claims, gap("links-compared", Place{Device: d.Name}, nil,

@@ -30,6 +30,15 @@ func (e end) expectsPFC() bool {
 	return e.pfc.v != 0 && (e.view == nil || e.view.Config == nil || len(e.view.noDropGroups()) > 0)
 }
 
+// kind is the same for switch ports that the rules cannot tell apart.
+func (e end) kind() string {
+	kind := fmt.Sprint(e.pfc.v, "/", e.trust.v, "/", e.mtu.v, e.lossless)
+	for _, dscp := range e.lossless {
+		kind += fmt.Sprint(e.priority(dscp).v)
+	}
+	return kind
+}
+
 // An aspect is a value and its evidence. With no evidence it is unknown.
 type aspect[T any] struct {
 	v        T

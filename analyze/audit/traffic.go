@@ -104,7 +104,7 @@ func (c counted) drops() []Claim {
 	ingress, countsIngress := c.highest(func(n seen.Count) bool {
 		return c.isLossless(n) || !c.isNIC && c.classifiesNoDrop && isWholePort(n) && fullBuffer.MatchString(n.Label)
 	}, seen.IngressDrops)
-	egress, _ := c.highest(c.isLossless, seen.EgressDrops)
+	egress, _ := c.highest(c.isLossless, seen.EgressDrops, seen.WatchdogDrops)
 	discards, _ := c.highest(isWholePort, seen.IngressDrops)
 	pauses, countsPauses := c.highest(anyCount, seen.PauseTx)
 	var claims []Claim
@@ -132,8 +132,8 @@ func (c counted) drops() []Claim {
 		claims = append(claims, c.claim(finding.Finding{
 			Rule: "no-drop-drops", Verdict: finding.Fail,
 			Summary: "A no-drop class lost packets: %s egress drops on %s.",
-			Detail:  "A queue limit or WRED dropped them before a pause, or they came in by a port with no PFC.",
-			Next:    "Look for a queue limit, and for WRED that drops packets which are not ECN-capable.",
+			Detail:  "A queue limit, WRED or the watchdog dropped them, or they came in by a port with no PFC.",
+			Next:    "Look for a queue limit, and for WRED that drops packets which are not ECN-capable; then see `show queuing pfc-queue`.",
 		}, egress)...)
 	}
 	return claims
