@@ -141,6 +141,22 @@ func causesFromFindings(findings []finding.Finding, platform *profile.Platform) 
 	return byStatus(causes)
 }
 
+// causesFromFaults adds those that only stand where no simulation has put the same question.
+func causesFromFaults(causes []Cause, findings []finding.Finding) []Cause {
+	implied := map[string]CauseID{
+		"ecn-above-pfc": ECNAbovePFC, "headroom-small": ShortHeadroom, "nic-pauses": SlowReceiver,
+		"pfc-disagrees": ClassMismatch, "trust-disagrees": ClassMismatch, "dscp-disagrees": ClassMismatch,
+		"priority-disagrees": ClassMismatch, "job-lossy": ClassMismatch, "lossless-idle": ClassMismatch,
+	}
+	for _, f := range findings {
+		if id, ok := implied[f.Rule]; ok && !slices.ContainsFunc(causes, func(c Cause) bool { return c.ID == id && c.Status != RuledOut }) {
+			causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.ID == id })
+			causes = append(causes, Cause{ID: id, Status: Possible, Summary: f.Summary, Evidence: f.Evidence, Test: decidedBy[id]})
+		}
+	}
+	return byStatus(causes)
+}
+
 func appendNew[T comparable](list []T, items ...T) []T {
 	for _, item := range items {
 		if !slices.Contains(list, item) {
