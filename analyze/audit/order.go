@@ -168,7 +168,7 @@ func markAfterPause(q queue) []finding.Finding {
 // suggestRamp starts marking where one sender alone would be paused, and leaves the rest of the ramp.
 func (q queue) suggestRamp() *finding.Change {
 	kmin := q.reach(1) / unit.KB * unit.KB
-	if kmin < q.nic.DataFrame(q.largestPayload(q.group)) {
+	if kmin < q.nic.DataFrame(q.largestPayload(q.group)) || !q.ECN.Pmax.Origin.InDevice {
 		return nil
 	}
 	change := q.suggest(func(e editor) (finding.Change, bool) {
