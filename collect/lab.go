@@ -5,6 +5,7 @@
 package collect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,15 +76,29 @@ type End struct {
 
 // ShownPort returns what the switch shows of a port, or nil.
 func (s *Switch) ShownPort(name string) *seen.SwitchPort {
+	name = nxos.CanonicalPort(name)
+	isFront := IsFrontPort(name)
 	for _, port := range s.Ports {
-		if port.Name == name {
+		if port.Name == name || !isFront && nxos.SamePort(port.Name, name) {
 			return port
 		}
 	}
-	if i := slices.IndexFunc(s.Ports, func(p *seen.SwitchPort) bool { return nxos.SamePort(p.Name, name) }); i >= 0 {
-		return s.Ports[i]
-	}
 	return nil
+}
+
+// Port returns what the switch shows of a port, with the config's word on its speed, port-channel,
+// description and shutdown wherever it shows none.
+func (s *Switch) Port(name string) seen.SwitchPort {
+	port := *cmp.Or(s.ShownPort(name), &seen.SwitchPort{Name: name})
+	if s.Config == nil {
+		return port
+	}
+	typed, _ := s.Config.Port(name)
+	port.Rate, port.Channel, port.Description = cmp.Or(port.Rate, typed.Rate), cmp.Or(port.Channel, typed.Channel), cmp.Or(port.Description, typed.Description)
+	if typed.Shutdown.V && !port.Up.Known && len(port.Neighbours) == 0 {
+		port.Up = converted(typed.Shutdown, false)
+	}
+	return port
 }
 
 // Profile returns the platform that the switch's model, or else its config's commands, point to. It
@@ -97,11 +112,11 @@ func (s *Switch) Profile() *profile.Platform {
 	return platform
 }
 
-// Rate returns a port's speed. Where none is shown, it is a guess: the fastest that the config names,
+// Rate returns a port's speed. Where none is shown or typed, it is a guess: the fastest that the config names,
 // or else 100 Gbps.
-func (s *Switch) Rate(port string) (rate unit.Rate, isShown bool) {
-	if shown := s.ShownPort(port); shown != nil && shown.Rate.V > 0 {
-		return shown.Rate.V, true
+func (s *Switch) Rate(port string) (rate unit.Rate, isKnown bool) {
+	if rate := s.Port(port).Rate.V; rate > 0 {
+		return rate, true
 	}
 	if s.Config != nil && len(s.Config.Rates()) > 0 {
 		return slices.Max(s.Config.Rates()), false

@@ -266,16 +266,14 @@ func (l *Lab) joinOnlyNICs() {
 	}
 }
 
-// addShown lets the speed and the port-channel that an end shows win over a table's.
+// addShown lets the speed and the port-channel that a device's own files give win over a table's.
 func (link *Link) addShown() {
 	for _, end := range slices.Backward(link.Ends[:]) {
 		if end.NIC != nil {
 			link.Rate = cmp.Or(end.NIC.Rate.V, link.Rate)
 		}
-		if end.Switch == nil {
-			continue
-		}
-		if port := end.Switch.ShownPort(end.Port); port != nil {
+		if end.Switch != nil {
+			port := end.Switch.Port(end.Port)
 			link.Rate, link.Channel = cmp.Or(port.Rate.V, link.Rate), cmp.Or(port.Channel.V, link.Channel)
 		}
 	}

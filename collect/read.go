@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rocelab/rocelab/collect/cabling"
 	"github.com/rocelab/rocelab/collect/pcap"
@@ -219,13 +220,13 @@ func (u unknown) Unwrap() []error { return []error{u.error, ErrUnknown} }
 
 // notKnown points at the first line but quotes none, as an unknown file may hold anything.
 func notKnown(file text.File) error {
-	at, rest := source.Position{File: file.Name, Line: 1}, strings.TrimSpace(file.Text)
+	at, rest := source.Position{File: file.Name, Line: 1}, strings.TrimLeftFunc(file.Text, unicode.IsSpace)
 	if isScenario(file) {
 		return unknown{source.Problemf(source.Position{File: file.Name}, "YAML is taken for a scenario, not for a device's output")}
 	}
 	if rest == "" {
 		return unknown{source.Problemf(at, "the file is empty: save the output again")}
 	}
-	at.Line += strings.Count(file.Text[:strings.Index(file.Text, rest[:1])], "\n")
+	at.Line += strings.Count(strings.TrimSuffix(file.Text, rest), "\n")
 	return unknown{source.Problemf(at, "nothing here is %s", supported())}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/scenarios"
@@ -96,6 +97,11 @@ func (in *inputs) vary() (err error) {
 			for _, line := range s.Config.Lines {
 				used[line.At.File] = true
 			}
+		}
+		if slices.ContainsFunc(s.Ports, func(p *seen.SwitchPort) bool {
+			return slices.ContainsFunc(p.Classes, func(c *seen.Class) bool { return c.XOFF.V > 0 })
+		}) {
+			in.note(s.Shown[0].Name, "the thresholds that the switch shows do not change a scenario: rocelab import writes them as keys")
 		}
 		for _, file := range s.Shown {
 			if nxshow.HoldsPFCTable(file) {

@@ -49,23 +49,27 @@ func (v view) configBlocks(config *nxos.Config) []report.Block {
 		return nil
 	}
 	var items []string
-	const fewIgnored = 5
+	const few = 5
 	tally := map[nxos.Status]int{}
 	for _, line := range config.Lines {
 		tally[line.Status]++
 	}
-	for _, status := range []nxos.Status{nxos.NotUnderstood, nxos.Ignored, nxos.Modelled} {
+	for _, status := range []nxos.Status{nxos.NotUnderstood, nxos.NotModelled, nxos.Ignored, nxos.Modelled} {
 		for _, line := range config.Lines {
 			if line.Status != status {
 				continue
 			}
-			if v.verbose || status == nxos.NotUnderstood || status == nxos.Ignored && tally[status] <= fewIgnored {
+			if v.verbose || status == nxos.NotUnderstood || status != nxos.Modelled && tally[status] <= few {
 				items = append(items, joinKnown(": ", fmt.Sprintf("%s, `%s`, is %s", line.At.Short(), line.Text, status), line.Reason))
 			}
 		}
 	}
-	summary := fmt.Sprintf("%s: %d modelled, %d ignored, %d not understood.", output.Plural(len(config.Lines), "QoS line"),
-		tally[nxos.Modelled], tally[nxos.Ignored], tally[nxos.NotUnderstood])
+	unmodelled := ""
+	if n := tally[nxos.NotModelled]; n > 0 {
+		unmodelled = fmt.Sprint(n, " not modelled, ")
+	}
+	summary := fmt.Sprintf("%s: %d modelled, %d ignored, %s%d not understood.", output.Plural(len(config.Lines), "QoS line"),
+		tally[nxos.Modelled], tally[nxos.Ignored], unmodelled, tally[nxos.NotUnderstood])
 	return append([]report.Block{report.Paragraph(summary)}, v.list(items)...)
 }
 

@@ -106,7 +106,7 @@ func (n *node) hasOnlyPausingGuesses() bool {
 // of their own, then any.
 func (n *node) sparePorts(need int) (names []string) {
 	add := func(name string) {
-		if len(names) < need && collect.IsFrontPort(name) && !n.ports[strings.ToLower(name)] && !slices.Contains(names, name) && !isDown(n.files.ShownPort(name)) {
+		if len(names) < need && collect.IsFrontPort(name) && !n.ports[strings.ToLower(name)] && !slices.Contains(names, name) && !isDown(new(n.files.Port(name))) {
 			names = append(names, name)
 		}
 	}

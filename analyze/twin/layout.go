@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -90,14 +92,14 @@ func lay(lab *collect.Lab) *layout {
 }
 
 var (
-	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	notInPort = regexp.MustCompile(`[^A-Za-z0-9_/]+`)
+	notInName = regexp.MustCompile(`[^\pL\pN_]+`)
+	notInPort = regexp.MustCompile(`[^\pL\pN_/]+`)
 )
 
 func tame(name string, forbidden *regexp.Regexp) string {
 	const longest = 63
-	name = forbidden.ReplaceAllString(name, "-")
-	return strings.Trim(name[:min(len(name), longest)], "-_/")
+	runes := []rune(forbidden.ReplaceAllString(norm.NFC.String(name), "-"))
+	return strings.Trim(string(runes[:min(len(runes), longest)]), "-_/")
 }
 
 // unused returns name, or failing that the stem with the first number that is free.
@@ -141,7 +143,7 @@ func (n *node) root() *node {
 }
 
 func (l *layout) jack(n *node, end collect.End) *jack {
-	j := &jack{node: n, nic: end.NIC, shown: cmp.Or(n.files.ShownPort(end.Port), &seen.SwitchPort{})}
+	j := &jack{node: n, nic: end.NIC, shown: new(n.files.Port(end.Port))}
 	name := tame(end.Port, notInPort)
 	if !n.isSwitch {
 		name = tame(end.Port, notInName)
@@ -162,14 +164,14 @@ func unusable(link collect.Link) string {
 		return "the NIC runs InfiniBand"
 	}
 	for _, end := range link.Ends {
-		if end.Switch != nil && isDown(end.Switch.ShownPort(end.Port)) {
+		if end.Switch != nil && isDown(new(end.Switch.Port(end.Port))) {
 			return "the port is down"
 		}
 	}
 	return ""
 }
 
-func isDown(port *seen.SwitchPort) bool { return port != nil && port.Up.Known && !port.Up.V }
+func isDown(port *seen.SwitchPort) bool { return port.Up.Known && !port.Up.V }
 
 func (l *layout) addLink(link collect.Link) {
 	a, b := link.Ends[0], link.Ends[1]
@@ -200,9 +202,9 @@ func (l *layout) join(a, b *jack, rate unit.Rate) *wire {
 		}
 	}
 	if rate == 0 {
-		var isShown bool
-		w.rate, isShown = a.files.Rate(a.port)
-		w.rateGuessed = !isShown
+		var isKnown bool
+		w.rate, isKnown = a.files.Rate(a.port)
+		w.rateGuessed = !isKnown
 	}
 	a.wire, b.wire, a.peer, b.peer, l.wires = w, w, b, a, append(l.wires, w)
 	return w

@@ -95,8 +95,9 @@ func (j *jack) shownKeys() (keys []key) {
 		was, origin := before[i], field.Origin()
 		steps := strings.Split(field.Path, ".")
 		_, lacks := platform.Lacks[strings.Join(steps[min(2, len(steps)):], ".")]
-		// A pause key displaces its fellows, so they are written together.
-		isSame := was.Text() == field.Text() && !(strings.HasSuffix(field.Path, "pfc.xon") && len(keys) > 0 && strings.HasSuffix(keys[len(keys)-1].path, "pfc.xoff"))
+		// The key xoff may clear xon, so xon follows it even if it is the same.
+		followsXOFF := len(keys) > 0 && keys[len(keys)-1].path == strings.TrimSuffix(field.Path, "xon")+"xoff"
+		isSame := was.Text() == field.Text() && !followsXOFF
 		if origin.Provenance != source.Observed || isSame || lacks {
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
@@ -59,8 +58,8 @@ func save(d *Draft, stderr io.Writer) error {
 		return err
 	}
 	t := output.NewTerminal(stderr)
-	t.Textf("Wrote %s%s: %s, %s and %s.", d.out, when(len(d.Beside) > 0, " and "+output.Plural(len(d.Beside), "file")+" beside it"),
-		strings.Replace(output.Plural(len(d.switches), "switch"), "switchs", "switches", 1), output.Plural(len(d.hosts), "host"), output.Plural(len(d.wires), "link"))
+	t.Textf("Wrote %s%s, with %s and %s.", d.out, when(len(d.Beside) > 0, " and "+output.Plural(len(d.Beside), "file")+" beside it"),
+		output.Plural(len(d.hosts), "host"), output.Plural(len(d.wires), "link"))
 	if err := t.Flush(); err != nil {
 		return err
 	}

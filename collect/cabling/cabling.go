@@ -52,8 +52,8 @@ func Read(f text.File) ([]Cable, error) {
 		if row == nil {
 			break
 		}
-		if slices.Equal(row, table.Header) || strings.Trim(strings.Join(row, ""), "-:= ") == "" {
-			continue // tables put end to end, or Markdown's rule
+		if slices.Equal(row, table.Header) || strings.Trim(strings.Join(row, ""), "-:= `") == "" {
+			continue // tables put end to end, or Markdown's rule or fence
 		}
 		if cable, err := columns.cable(table, row); err != nil {
 			faults = append(faults, err)

@@ -40,7 +40,8 @@ func (c *Config) QoSText() string {
 	before := global
 	for i := range c.statements {
 		s := &c.statements[i]
-		if s.command == nil && s.Status == Ignored {
+		isFreeText := s.command != nil && s.command.aside && strings.Contains(s.command.form, "description")
+		if isFreeText || s.command == nil && s.Status == Ignored {
 			continue
 		}
 		opens := s.command != nil && s.command.in == global || s.mode == unreadBlock && before != unreadBlock
