@@ -103,9 +103,9 @@ func readJSON[T any](path string, into *T) error {
 }
 
 // importCase goes the way that a user does: through the files that import writes.
-func importCase(folder, scratch string) (*scenarios.Scenario, error) {
+func importCase(ctx context.Context, folder, scratch string) (*scenarios.Scenario, error) {
 	out := filepath.Join(scratch, "case.yaml")
-	if err := twin.Import(twin.Request{Path: folder, Out: out}, io.Discard, io.Discard); err != nil {
+	if err := twin.Import(ctx, twin.Request{Paths: []string{folder}, Out: out}, io.Discard, io.Discard); err != nil {
 		return nil, err
 	}
 	return scenarios.Load(out, nil)
@@ -119,7 +119,7 @@ func compareCase(ctx context.Context, folder string) (rows []row, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	peer, peerErr := readReference(folder)
-	scenario, err := importCase(folder, scratch)
+	scenario, err := importCase(ctx, folder, scratch)
 	if err = cmp.Or(peerErr, err); err != nil {
 		return nil, err
 	}
