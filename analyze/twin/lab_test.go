@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -165,4 +166,35 @@ func TestRealSamplesLeadToScenarios(t *testing.T) {
 	s := imported(t, out, glob("switch/nxos/n9k_fx2*")...)
 	same(t, "shown xoff", s.Fabric.Ports[portNamed(t, s, "n9k_fx2:Ethernet1/51")].Classes[5].PFC.XOFF.V, 77376)
 	same(t, "flows", flowsOf(s), []string{"h0>h3", "h1>h3", "h2>h3"})
+}
+
+func TestRandomLabsLeadToScenarios(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 150 {
+		files := map[string]string{"cables.csv": "device,port,peer,peer_port\n"}
+		end := func() string {
+			if random.IntN(5) < 3 {
+				return fmt.Sprintf("sw%d,Eth1/%d", random.IntN(3), 1+random.IntN(4))
+			}
+			return fmt.Sprintf("h%d,eth%d", random.IntN(3), random.IntN(2))
+		}
+		for range 1 + random.IntN(8) {
+			files["cables.csv"] += end() + "," + end() + "\n"
+		}
+		for range random.IntN(3) {
+			table := ""
+			for port := range 1 + random.IntN(5) {
+				table += fmt.Sprintf("Ethernet1/%d On On (8) %d %d\n", port+1, random.IntN(2), random.IntN(3))
+			}
+			files[fmt.Sprintf("sw%d.txt", random.IntN(4))] = table
+		}
+		for range random.IntN(3) {
+			files[fmt.Sprintf("h%d.txt", random.IntN(4))] = fmt.Sprintf("# ethtool -S eth0\nNIC statistics:\n  rx_bytes_phy: %d\n  tx_bytes_phy: %d\n", random.IntN(3), random.IntN(3))
+		}
+		folder := folderOf(t, files)
+		out := filepath.Join(folder, "lab.yaml")
+		if err := twin.Import(t.Context(), twin.Request{Paths: []string{folder}, Out: out}, io.Discard, io.Discard); err != nil {
+			t.Fatalf("%v\n%v\n%s", err, files, contentOf(t, out))
+		}
+	}
 }
