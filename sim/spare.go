@@ -8,9 +8,9 @@ import "math/bits"
 type spares [32][][]frame
 
 const (
-	keptFrames = 64 // a buffer of this size is not worth giving back
+	keptFrames = 32 // a buffer of this size is not worth giving back
 	// mostSpareFrames bounds each size, as one worker may keep freeing what another takes.
-	mostSpareFrames = 1 << 18
+	mostSpareFrames = 1 << 16
 )
 
 // exchange takes a buffer in return for one of the given size, a power of two.

@@ -91,8 +91,6 @@ func BenchmarkScale(b *testing.B) {
 		{"hosts-8192", "fattree-1024", []string{"topology.fat_tree.k=32"}},
 		{"hosts-8192-setup", "fattree-1024", []string{"topology.fat_tree.k=32", "duration=1ns"}},
 		{"hosts-65536", "fattree-1024", []string{"topology.fat_tree.k=64"}},
-		{"time-10ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=10ms"}},
-		{"time-100ms", "leafspine-128", []string{"traffic=[{permutation: {}}]", "duration=100ms"}},
 		{"idle-0s", "fattree-1024", []string{"traffic=[{flow: {from: h0, to: h999, size: 1KB}}]"}},
 		{"idle-1s", "fattree-1024", []string{"traffic=[{flow: {from: h0, to: h999, size: 1KB, start: 1s}}]"}},
 	} {
@@ -108,6 +106,25 @@ func BenchmarkScale(b *testing.B) {
 			b.ReportMetric(ours.peakMiB, "MiB")
 		})
 	}
+}
+
+// BenchmarkTenTimesLonger sets a long run between ten short ones, so that both meet the same noise.
+func BenchmarkTenTimesLonger(b *testing.B) {
+	program := buildProgram(b)
+	run := func(duration string) cost {
+		endless := workload{name: "leafspine-128", set: []string{"traffic=[{permutation: {}}]", "duration=" + duration}}
+		return measure(b, "", append(endless.commandLine(b, program), "--threads", "1")...)
+	}
+	var short, long cost
+	for b.Loop() {
+		for i := range 10 {
+			if short.add(run("10ms")); i == 4 {
+				long.add(run("100ms"))
+			}
+		}
+	}
+	b.ReportMetric(10*long.cpu.Seconds()/short.cpu.Seconds(), "x-cpu")
+	b.ReportMetric(long.peakMiB/short.peakMiB, "x-memory")
 }
 
 func BenchmarkExplain(b *testing.B) {
