@@ -217,9 +217,12 @@ func (s *Simulation) buildWorkload() {
 			s.connections[id].attentive = true
 		}
 	}
+	inOrder := slices.IsSortedFunc(s.flows, func(a, b traffic.Flow) int { return cmp.Compare(a.Start, b.Start) })
 	for _, n := range s.nics {
 		if n != nil && len(n.starts) > 0 {
-			slices.SortStableFunc(n.starts, func(a, b target) int { return cmp.Compare(s.flows[a].Start, s.flows[b].Start) })
+			if !inOrder { // sorting a NIC's flows misses the cache for each
+				slices.SortStableFunc(n.starts, func(a, b target) int { return cmp.Compare(s.flows[a].Start, s.flows[b].Start) })
+			}
 			n.startAlarm = newAlarm(alarmStart, 0, n.startNext)
 			n.alarms.set(&n.startAlarm, s.flows[n.starts[0]].Start)
 		}

@@ -18,7 +18,7 @@ type train struct {
 func newTrain(from *nic, flow *traffic.Flow, stream *stream) (t train) {
 	size := func(p psn) uint16 {
 		payload := stream.bytesBefore(p+1) - stream.bytesBefore(p)
-		if p%stream.perMessage == 0 {
+		if _, place := stream.locate(p); place == 0 {
 			payload += from.firstHeaders(flow)
 		}
 		return uint16(from.settings.DataFrame(payload))

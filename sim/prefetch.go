@@ -124,7 +124,7 @@ func (c *connection) touch() word { return word(c.dataRoute) + word(c.cnpRoute) 
 // prefetchNextStart reads ahead in the flows, of which a NIC's own lie far apart.
 func (n *nic) prefetchNextStart() {
 	if len(n.starts) > 3 {
-		n.worker.touched += word(n.traffic.flows[n.starts[3]].Start) + n.connections[n.starts[3]].touch() +
+		n.worker.touched += word(n.traffic.flows[n.starts[3]].From) + word(n.traffic.flows[n.starts[3]].Signals) + n.connections[n.starts[3]].touch() +
 			word(n.routes[n.connections[n.starts[2]].dataRoute])
 	}
 }

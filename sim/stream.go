@@ -24,7 +24,9 @@ func newStream(flow *traffic.Flow, mtu unit.Bytes) stream {
 		s.message, s.size = s.size, s.size*unit.Bytes(flow.Bursts)
 	}
 	s.perMessage = psn((s.message + mtu - 1) / mtu)
-	s.total = s.covering(s.size)
+	if s.total = s.perMessage; s.size > s.message {
+		s.total = s.covering(s.size)
+	}
 	return s
 }
 
@@ -33,14 +35,25 @@ func (s *stream) covering(n unit.Bytes) psn {
 	return psn(n/s.message)*s.perMessage + psn((n%s.message+s.mtu-1)/s.mtu)
 }
 
+// locate returns the message that holds p, and p's place in it. Most flows are one message, and for
+// a short one dividing would cost as much as sending.
+func (s *stream) locate(p psn) (message, place psn) {
+	if p < s.perMessage {
+		return 0, p
+	}
+	return p / s.perMessage, p % s.perMessage
+}
+
 // bytesBefore returns the payload of the packets before p.
 func (s *stream) bytesBefore(p psn) unit.Bytes {
-	return min(unit.Bytes(p/s.perMessage)*s.message+unit.Bytes(p%s.perMessage)*s.mtu, s.size)
+	message, place := s.locate(p)
+	return min(unit.Bytes(message)*s.message+unit.Bytes(place)*s.mtu, s.size)
 }
 
 // messageAt returns the first and last packet of the message that holds p.
 func (s *stream) messageAt(p psn) (first, last psn) {
-	first = p - p%s.perMessage
+	_, place := s.locate(p)
+	first = p - place
 	return first, min(first+s.perMessage, s.total) - 1
 }
 
