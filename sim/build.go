@@ -2,11 +2,7 @@ package sim
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
-	"strconv"
-
-	"github.com/twmb/murmur3"
 
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/topology"
@@ -100,12 +96,6 @@ func (s *Simulation) connect(p *port) {
 }
 
 func (s *Simulation) switchAt(p topology.PortID) *switchNode { return s.switches[s.Fabric.End(p).Node] }
-
-// newDice derives a stream from the seed and a port's name, so that adding a node leaves the others' alone.
-func (s *Simulation) newDice(purpose string, p topology.PortID, g device.Group) dice {
-	hi, lo := murmur3.SeedStringSum128(s.Seed, s.Seed, purpose+s.Fabric.PortName(p)+"/"+strconv.Itoa(int(g)))
-	return dice{*rand.NewPCG(hi, lo)}
-}
 
 // queueOf returns the egress queue of p for group g.
 func (s *Simulation) queueOf(sw *switchNode, p *switchPort, g device.Group) *queue {

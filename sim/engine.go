@@ -14,7 +14,7 @@ import (
 type engine struct {
 	lookahead unit.Time
 	colours   []colour
-	isLarge   bool
+	isLarge   bool // its nodes do not fit in the cache together
 	turn      int
 	reached   unit.Time // no node has run past this
 	crew      *crew

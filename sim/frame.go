@@ -3,7 +3,7 @@ package sim
 import "github.com/rocelab/rocelab/fabric/unit"
 
 // A frame is a RoCEv2 packet on a link or in a queue. It is a small value with no pointers, so
-// moving one allocates nothing and the collector never scans a ring of them.
+// moving one allocates nothing and the collector never scans a buffer of them.
 type frame struct {
 	at     unit.Time // when it reaches the next node, or when it entered its queue
 	hop    hop       // where its route goes on

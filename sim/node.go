@@ -6,7 +6,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
-// A node is a switch or one NIC. While it runs it touches only its own state and the rings of its
+// A node is a switch or one NIC. While it runs it touches only its own state and the wires of its
 // links. Events at the same instant go in this order: alarms, departures, then arrivals, each by port.
 type node struct {
 	model  model

@@ -1,10 +1,6 @@
 package sim
 
 import (
-	"math/bits"
-	"math/rand/v2"
-
-	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -55,86 +51,4 @@ func (p *port) openWire(arrival unit.Time) {
 	if n == cap(p.out.frames) {
 		worker.spares.resize(&p.out, max(2*n, 16))
 	}
-}
-
-// A byteClock turns frame sizes into times by multiplication. Its sums are in fixed point.
-type byteClock struct {
-	perByte, perFrame uint64
-	tick              unit.Time
-}
-
-const clockBits = 24
-
-// newByteClock rounds times up to a picosecond, so that no link outruns its rate, or down to the
-// wire's tick when it has one.
-func newByteClock(rate unit.Rate, wire *device.Wire) byteClock {
-	tick := max(wire.Tick.V, unit.Picosecond)
-	hi, lo := bits.Mul64(8*uint64(unit.Second), 1<<clockBits)
-	perByte, rest := bits.Div64(hi, lo, uint64(max(rate, unit.Mbps))*uint64(tick))
-	var rounding uint64
-	if wire.Tick.V == 0 {
-		rounding = 1<<clockBits - 1
-	} else if rest > 0 {
-		perByte++
-	}
-	return byteClock{perByte, perByte*uint64(wire.Gap.V) + rounding, tick}
-}
-
-func (c *byteClock) span(size uint16) unit.Time {
-	return unit.Time(max((uint64(size)*c.perByte+c.perFrame)>>clockBits, 1)) * c.tick
-}
-
-// A fault makes one direction of a link lose frames, or shows them to taps.
-type fault struct {
-	loss    unit.Fraction
-	failsAt unit.Time
-	dice    dice
-	lost    tally
-	logs    []*tapLog
-}
-
-// intercepts reports whether the packet is lost.
-func (f *fault) intercepts(start, arrival unit.Time, next hop, body packet) bool {
-	lost := f.loses(arrival)
-	if f.logPacket(start, next, body, lost); lost {
-		f.lost.add(body.size)
-	}
-	return lost
-}
-
-func (f *fault) loses(arrival unit.Time) bool {
-	return arrival >= f.failsAt || f.loss > 0 && f.dice.roll(float64(f.loss))
-}
-
-// dice are one entity's random stream.
-type dice struct{ source rand.PCG }
-
-// uniform returns a number from 0 up to 1.
-func (d *dice) uniform() float64 { return float64(d.source.Uint64()>>11) / (1 << 53) }
-
-func (d *dice) roll(probability float64) bool { return d.uniform() < probability }
-
-// A tally counts frames and their bytes.
-type tally struct {
-	frames int64
-	bytes  unit.Bytes
-}
-
-func (t *tally) add(size uint16) {
-	t.frames++
-	t.bytes += unit.Bytes(size)
-}
-
-// losses count what one queue or ingress dropped.
-type losses struct {
-	tally
-	byCause counter.DropCount
-}
-
-func (l *losses) add(cause counter.DropCause, size uint16) {
-	if l.byCause == nil {
-		l.byCause = counter.DropCount{}
-	}
-	l.byCause[cause]++
-	l.tally.add(size)
 }

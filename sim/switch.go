@@ -235,19 +235,3 @@ func (s *switchNode) onPauseChange(now unit.Time, changed *port) {
 }
 
 func (q *queue) paused() bool { return q.lossless && q.port.paused.Has(q.priority) }
-
-// A gauge is a level and its peak.
-type gauge struct {
-	level, peak unit.Bytes
-	earlierPeak unit.Bytes // before the last sample
-}
-
-func (g *gauge) raise(by unit.Bytes) {
-	g.level += by
-	g.peak = max(g.peak, g.level)
-}
-
-func (g *gauge) highest() unit.Bytes { return max(g.peak, g.earlierPeak) }
-
-// restart begins a new sample.
-func (g *gauge) restart() { g.earlierPeak, g.peak = g.highest(), g.level }

@@ -7,7 +7,7 @@ import "github.com/rocelab/rocelab/fabric/unit"
 type wire struct {
 	frames    []frame
 	head      int32
-	lastFreed int32
+	lastFreed int32 // by the last rewind: a guess at the next turn's frames
 }
 
 func (w *wire) pending() []frame { return w.frames[w.head:] }
@@ -26,8 +26,8 @@ func (w *wire) take() *frame {
 	return &w.frames[w.head-1]
 }
 
-// rewind ends the reader's turn. Starting again from the front
-// keeps reusing the same few cache lines, where a ring would walk through all of its own.
+// rewind ends the reader's turn. Starting again from the front keeps reusing the same few cache
+// lines, where a ring would walk through all of its own.
 func (w *wire) rewind(reader *worker) {
 	head := int(w.head)
 	left := len(w.frames) - head

@@ -9,8 +9,8 @@ type worker struct {
 	notices     []notice
 	pausing     []*pfcPort // whose ring of pause frames has filled
 	spares      spares
-	frames      int
-	touched     word
+	frames      int  // received
+	touched     word // see prefetch.go
 	earliest    unit.Time
 	settled     int
 	lastSettled unit.Time
