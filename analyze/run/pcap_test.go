@@ -64,7 +64,7 @@ func contentOf(t *testing.T, path string) []byte {
 
 func readBack(t *testing.T, path string) *pcap.Summary {
 	t.Helper()
-	s, err := pcap.Read(t.Context(), path, bytes.NewReader(contentOf(t, path)))
+	s, err := pcap.Options{}.Read(t.Context(), path, bytes.NewReader(contentOf(t, path)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-// Package pcap sums up packet captures of RoCE traffic, and writes simulated ones. Start at Read
+// Package pcap sums up packet captures of RoCE traffic, and writes simulated ones. Start at Options.Read
 // (read.go), which streams a file through dissect.go into tally.go; sequence.go follows PSNs, pair.go
 // joins the two directions of a queue pair, and pause.go times pauses. Writer is in write.go.
 package pcap
@@ -55,11 +55,6 @@ func unzip(r io.Reader) (*bufio.Reader, error) {
 type Options struct {
 	// LinkRate turns pause quanta into time. Zero is unknown, unless the capture was simulated.
 	LinkRate unit.Rate
-}
-
-// Read is Options.Read with none set.
-func Read(ctx context.Context, name string, r io.Reader) (*Summary, error) {
-	return Options{}.Read(ctx, name, r)
 }
 
 // Read streams a pcap or pcapng file, gzipped or not. One that is cut off or damaged after its first

@@ -137,7 +137,7 @@ func TestAFileCutAnywhereSaysSo(t *testing.T) {
 	for wholeAt, file := range map[int][]byte{3: r.pcap(), 4: r.pcapng(), 0: zipped(r.pcapng())} {
 		whole := 0
 		for n := range file {
-			s, err := Read(t.Context(), "cut.pcap", bytes.NewReader(file[:n]))
+			s, err := Options{}.Read(t.Context(), "cut.pcap", bytes.NewReader(file[:n]))
 			switch {
 			case err != nil && strings.HasPrefix(err.Error(), "cut.pcap: ") && (n == 0 || strings.Contains(err.Error(), "cut off")):
 			case err != nil:
@@ -172,7 +172,7 @@ func TestRefusals(t *testing.T) {
 		"native InfiniBand":  bytes.NewReader(infiniBand.pcapng()),
 		"longer than 16 MiB": io.MultiReader(bytes.NewReader(huge), endless{}),
 	} {
-		_, err := Read(t.Context(), "x.pcap", r)
+		_, err := Options{}.Read(t.Context(), "x.pcap", r)
 		if problem, ok := errors.AsType[*source.Problem](err); !ok || problem.At.File != "x.pcap" || !strings.Contains(problem.Message, cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
@@ -180,7 +180,7 @@ func TestRefusals(t *testing.T) {
 	equal(t, "text is held", Holds([]byte("hostname leaf1")) || Holds(zipped([]byte("hostname leaf1"))) || Holds(nil), false)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := Read(ctx, "x.pcap", bytes.NewReader(record(cnp()).pcap()))
+	_, err := Options{}.Read(ctx, "x.pcap", bytes.NewReader(record(cnp()).pcap()))
 	equal(t, "cancelled", errors.Is(err, context.Canceled), true)
 }
 

@@ -26,7 +26,7 @@ func readSample(t *testing.T, name string) (*Summary, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Read(t.Context(), name, bytes.NewReader(file))
+	return Options{}.Read(t.Context(), name, bytes.NewReader(file))
 }
 
 // The counts are those that came with the samples.
