@@ -80,7 +80,7 @@ func readFirmwareRow(r *reader, m []string) {
 	if r.block.card.refused {
 		return
 	}
-	if columns := r.block.card.columns; len(values) != columns && (columns != 0 || len(values) != 1 && len(values) != 3) {
+	if columns := r.block.card.columns; columns != 0 && len(values) != columns || len(values) != 1 && len(values) != 3 && columns == 0 {
 		r.problem("%s has %d values, which is not one for each column, so the output is cut off: save all of it", name, len(values))
 		return
 	}

@@ -314,6 +314,21 @@ func checkVariants(t *testing.T, clean string) {
 
 func TestVariants(t *testing.T) { checkVariants(t, session(t)) }
 
+func TestOutputCutAnywhereIsReadOrNamesItsLine(t *testing.T) {
+	const firmware = "Device type: ConnectX6DX\nDevice: 4b:00.0\n  ROCE_CC_PRIO_MASK_P1 "
+	if err := nic.Read(log(firmware), new(seen.Host)); err == nil || !strings.Contains(err.Error(), ":3: ROCE_CC_PRIO_MASK has 0 values") {
+		t.Errorf("got %v", err)
+	}
+	for _, c := range layouts {
+		for end := range len(c.text) {
+			err := nic.Read(log(c.text[:end]), new(seen.Host))
+			if problem, ok := errors.AsType[*source.Problem](err); err != nil && (!ok || problem.At.Line == 0) {
+				t.Errorf("%s, cut at byte %d: %v", c.name, end, err)
+			}
+		}
+	}
+}
+
 func checkSettings(t *testing.T, host *seen.Host) {
 	t.Helper()
 	for _, n := range host.NICs {

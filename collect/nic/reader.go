@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -32,26 +33,38 @@ const (
 
 // A layout is one sort of line, with its white space collapsed.
 type layout struct {
-	kind    kind
-	role    role
+	kind kind
+	role role
+	form string
+	read func(r *reader, match []string)
+
 	pattern *regexp.Regexp
 	hint    string // text that every match has, and that is far quicker to look for
-	read    func(r *reader, match []string)
 }
 
-func line(k kind, as role, pattern string, read func(*reader, []string)) layout {
-	l := layout{kind: k, role: as, pattern: regexp.MustCompile("^(?:" + pattern + ")$"), read: read}
-	if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil && tree.Op == syntax.OpConcat {
+func line(k kind, as role, form string, read func(*reader, []string)) layout {
+	return layout{kind: k, role: as, form: form, read: read}
+}
+
+func (l *layout) compile() {
+	l.pattern = regexp.MustCompile("^(?:" + l.form + ")$")
+	if tree, err := syntax.Parse(l.form, syntax.Perl); err == nil && tree.Op == syntax.OpConcat {
 		for _, part := range tree.Sub {
 			if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(part.Rune) > len(l.hint) {
 				l.hint = string(part.Rune)
 			}
 		}
 	}
-	return l
 }
 
-var layouts = slices.Concat(qosLayouts, firmwareLayouts, ethtoolLayouts, rdmaLayouts, portLayouts, classLayouts)
+// layouts are compiled on first use, as most commands read no NIC output.
+var layouts = sync.OnceValue(func() []layout {
+	all := slices.Concat(qosLayouts, firmwareLayouts, ethtoolLayouts, rdmaLayouts, portLayouts, classLayouts)
+	for i := range all {
+		all[i].compile()
+	}
+	return all
+})
 
 // A block is one output about one device.
 type block struct {
@@ -145,7 +158,7 @@ func (r *reader) readLine(line string) {
 	if r.readAwaited(line) || r.readJSON(line) || r.readVariables(line) {
 		return
 	}
-	for _, l := range layouts {
+	for _, l := range layouts() {
 		inside := r.inside(l.kind)
 		if l.role == follows && !inside && r.command.kind != l.kind || !strings.Contains(line, l.hint) {
 			continue
