@@ -15,6 +15,7 @@ var tables = map[string]string{
 	"device,port,peer,peer_port\nleaf1,Eth1/1,node1,eth0":                                             "leaf1 Eth1/1 node1 eth0 0 0",
 	"Rack 4\n\nSwitch;Port;Host;NIC;Speed (Gb/s);Length (m)\n;;;\nleaf1;Eth1/1;node1;eth0;100;2,5":    "leaf1 Eth1/1 node1 eth0 100 12500",
 	"From\tTo\tFrom port\tTo port\tspeed\nleaf1\tnode1\tEth1/1\teth0\t25G":                            "leaf1 Eth1/1 node1 eth0 25 0",
+	"switch,port,host,nic,Speed [Gbit/s],Length （metres）\nleaf1,Eth1/1,node1,eth0,100,2":              "leaf1 Eth1/1 node1 eth0 100 10000",
 	"host,switch,port\nnode1,leaf1,Eth1/1":                                                            "node1  leaf1 Eth1/1 0 0",
 	"switch,host,nic,switch port\nleaf1,node1,eth0,Eth1/1":                                            "leaf1 Eth1/1 node1 eth0 0 0",
 	"host,nic,switch,port\nnode1,eth0,leaf1,Eth1/1":                                                   "node1 eth0 leaf1 Eth1/1 0 0",
@@ -39,6 +40,13 @@ func TestColumnsAreFoundByName(t *testing.T) {
 		if got != want || c.At.Line != strings.Count(table, "\n")+1 {
 			t.Errorf("%q: got %s at %s, want %s", table, got, c.At, want)
 		}
+	}
+}
+
+func TestAnUnknownUnitIsRefused(t *testing.T) {
+	_, err := cabling.Read(text.File{Name: "c.csv", Text: "switch,port,host,nic,length (ft)\nleaf1,Eth1/1,n,eth0,300"})
+	if err == nil || !strings.HasPrefix(err.Error(), "c.csv:2:21: ") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -33,7 +33,10 @@ var (
 	}
 	sideWords   = []string{"a", "b", "z", "1", "2", "local", "remote"}
 	fillerWords = []string{"side", "end", "name", "cable", "link", "s"}
-	bareUnits   = map[string]string{"g": "Gbps", "gb": "Gbps", "gbps": "Gbps", "mb": "Mbps", "mbps": "Mbps", "m": "m", "cm": "cm", "km": "km"}
+	bareUnits   = map[string]string{
+		"g": "Gbps", "gb": "Gbps", "gbit": "Gbps", "gbps": "Gbps", "mb": "Mbps", "mbit": "Mbps", "mbps": "Mbps",
+		"m": "m", "cm": "cm", "km": "km", "meters": "m", "metres": "m",
+	}
 )
 
 type column struct {
@@ -61,11 +64,25 @@ func isHeader(row []string) bool {
 	return len(l[deviceColumn]) == 2 && len(l[portColumn]) == 2
 }
 
-var spacedDigits = strings.NewReplacer("1", " 1", "2", " 2")
+var (
+	spacedDigits = strings.NewReplacer("1", " 1", "2", " 2")
+	brackets     = strings.NewReplacer("[", "(", "（", "(")
+)
+
+func words(heading string) []string {
+	return strings.Split(strings.ToLower(text.Heading(spacedDigits.Replace(heading))), "_")
+}
 
 func readHeader(row []string) (l layout) {
 	for index, cell := range row {
-		c := column{index, strings.Split(strings.ToLower(text.Heading(spacedDigits.Replace(cell))), "_")}
+		c := column{index, words(cell)}
+		// A quantity in an unknown unit must be refused, not left out.
+		if name, _, hasUnit := strings.Cut(brackets.Replace(cell), "("); hasUnit {
+			if k, ok := (column{words: words(name)}).kind(); ok && (k == rateColumn || k == lengthColumn) {
+				l[k] = append(l[k], c)
+				continue
+			}
+		}
 		if k, ok := c.kind(); ok {
 			l[k] = append(l[k], c)
 		}

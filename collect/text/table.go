@@ -88,7 +88,7 @@ func (t *Table) Quantity(row []string, index int, bareUnit string) (string, *sou
 	return strings.Replace(value, ",", ".", 1), nil
 }
 
-var headingBreaks = regexp.MustCompile(`[\s\x{a0}_()\[\]/-]+`)
+var headingBreaks = regexp.MustCompile(`[\s\x{a0}_()（）\[\]/-]+`)
 
 // Heading spells a column's name with underscores between its words, as in size_KB.
 func Heading(cell string) string {
