@@ -31,7 +31,7 @@ type reader struct {
 var readers = []*reader{
 	{
 		what:  "NX-OS config or show output",
-		holds: func(f text.File) bool { return nxshow.Holds(f) || nxos.HoldsConfig(f) }, refusal: nxosRefusal,
+		holds: func(f text.File) bool { return nxos.HoldsConfig(f) || nxshow.Holds(f) }, refusal: nxosRefusal,
 		split: nxshow.Split, hostnames: nxosHostnames, claims: nxosClaims, readSwitch: readNXOS,
 	},
 	{
@@ -71,7 +71,7 @@ func nxosHostnames(f text.File) []string {
 
 func nxosRefusal(f text.File) error {
 	var shown seen.Switch
-	if !nxshow.Holds(f) || nxos.HoldsConfig(f) {
+	if nxos.HoldsConfig(f) || !nxshow.Holds(f) {
 		return nil
 	}
 	if err := nxshow.Read(f, &shown); len(shown.Ports)+len(shown.Pools) == 0 && !shown.Release.Known {

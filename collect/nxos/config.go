@@ -54,12 +54,24 @@ type Config struct {
 const TypedLines = "suggested change"
 
 // HoldsConfig reports whether f holds a QoS command or an Ethernet interface's stanza.
-func HoldsConfig(f text.File) bool { return parse(f).holdsConfig() }
+func HoldsConfig(f text.File) bool {
+	p, settled := newParser(), 0
+	for line := range pastedLines(f) {
+		if p.read(line); p.typed != nil { // the next line may refuse it
+			continue
+		}
+		if holdsConfig(p.statements[settled:]) {
+			return true
+		}
+		settled = len(p.statements)
+	}
+	return holdsConfig(p.statements[settled:])
+}
 
 // ReadConfig reads a running config or typed commands. It reports all source.Problems at once.
 func ReadConfig(f text.File) (*Config, error) {
 	parsed := parse(f)
-	if !parsed.holdsConfig() {
+	if !holdsConfig(parsed.statements) {
 		parsed.problems.add(source.Position{File: f.Name},
 			"holds no NX-OS QoS or interface commands: save the output of `show running-config` in it")
 	}

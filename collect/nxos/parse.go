@@ -41,8 +41,10 @@ type parser struct {
 	beforeTyped mode
 }
 
+func newParser() *parser { return &parser{mode: global, shows: map[string]bool{}} }
+
 func parse(f text.File) *parser {
-	p := &parser{mode: global, shows: map[string]bool{}}
+	p := newParser()
 	for line := range pastedLines(f) {
 		p.read(line)
 	}
@@ -52,8 +54,8 @@ func parse(f text.File) *parser {
 	return p
 }
 
-func (p *parser) holdsConfig() bool {
-	return slices.ContainsFunc(p.statements, func(s statement) bool { return s.command != nil && s.command.feature == "" })
+func holdsConfig(statements []statement) bool {
+	return slices.ContainsFunc(statements, func(s statement) bool { return s.command != nil && s.command.feature == "" })
 }
 
 func (p *parser) read(line pastedLine) {

@@ -1,6 +1,7 @@
 package nxos
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -122,6 +123,23 @@ func (e *editor) resolvePolicy(p *policy) {
 	}
 	if p.kind == kindQoS && p.inUse {
 		markOrderLost(p)
+	}
+	if p.inUse {
+		markExcessShares(p)
+	}
+}
+
+// markExcessShares leaves out each bandwidth line that takes the shares of its form past 100%.
+func markExcessShares(p *policy) {
+	taken := map[bool]int{}
+	for _, c := range p.classes {
+		own := c.bandwidth.v
+		if total := taken[own.remaining] + own.percent; total > 100 {
+			c.bandwidth.line.mark(NotUnderstood, fmt.Sprintf("it takes the policy's shares to %d%%, which NX-OS is recalled to refuse", total))
+			c.bandwidth = stated[share]{}
+		} else {
+			taken[own.remaining] = total
+		}
 	}
 }
 

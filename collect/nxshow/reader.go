@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/text"
@@ -53,8 +54,11 @@ const portPattern = `(?:e[a-z]{0,7} ?\d+(?:/\d+)+|po[a-z-]{0,10} ?\d+|ii\d+(?:/\
 
 var (
 	placeholder = regexp.MustCompile(`\{([a-z]\w*)(\.\.\.)?\}`)
-	openers     = compile(pfcTable, pfcDetail, queuing, queuing5000, pfcQueue, policyMap, interfaces, errorCounters,
-		portChannels, lldp, cdp, version, bufferPools, bufferMonitor)
+	// openers are compiled on first use, as most commands read no switch output.
+	openers = sync.OnceValue(func() []*rule {
+		return compile(pfcTable, pfcDetail, queuing, queuing5000, pfcQueue, policyMap, interfaces, errorCounters,
+			portChannels, lldp, cdp, version, bufferPools, bufferMonitor)
+	})
 )
 
 // compile readies the layouts' rules, and returns those that open one.
@@ -223,7 +227,7 @@ func (r *reader) ruleFor(line string) *rule {
 	if len(line) > longestLine {
 		return nil
 	}
-	for _, rule := range openers {
+	for _, rule := range openers() {
 		if rule.layout != r.layout && rule.pattern.MatchString(line) && r.isAbove(rule) &&
 			(rule.layout.selfContained || !r.section.filtered()) {
 			return rule
