@@ -88,7 +88,7 @@ func (d *Device) claims() (claims []Claim) {
 	for _, port := range d.Shown.Ports {
 		claims = append(claims, d.counted(port).claims()...)
 	}
-	return slices.Concat(claims, autoButOff(d), linesNotUnderstood(d))
+	return slices.Concat(claims, autoButOff(d), linesNotUnderstood(d), linesNotModelled(d))
 }
 
 func linesNotUnderstood(d *Device) (claims []Claim) {
@@ -102,7 +102,8 @@ func linesNotUnderstood(d *Device) (claims []Claim) {
 }
 
 func (d *Device) unreadLine(line finding.Evidence) Claim {
-	return Claim{Places: []Place{{Device: d.Name}}, sum: listLines, Finding: finding.Finding{
+	sum := listLines("Line %s of the config is about QoS but was not understood.", "%d QoS lines%s were not understood")
+	return Claim{Places: []Place{{Device: d.Name}}, sum: sum, Finding: finding.Finding{
 		Rule:     "lines-not-understood",
 		Verdict:  finding.Unknown,
 		Detail:   "The switch may obey these lines, but the findings and any simulation leave out their effect.",
@@ -111,24 +112,45 @@ func (d *Device) unreadLine(line finding.Evidence) Claim {
 	}}
 }
 
-func listLines(f *finding.Finding, claims []Claim) {
-	const mostListed = 4
-	var numbers []string
-	files := map[string]bool{}
-	f.Evidence = nil
-	for _, c := range claims {
-		line := c.Evidence[0]
-		f.Evidence, numbers, files[line.At.File] = append(f.Evidence, line), append(numbers, strconv.Itoa(line.At.Line)), true
+func linesNotModelled(d *Device) (claims []Claim) {
+	if d.Config == nil {
+		return nil
 	}
-	switch n := len(numbers); {
-	case len(files) > 1:
-		f.Summary = fmt.Sprintf("%d QoS lines in %d files were not understood.", n, len(files))
-	case n > mostListed:
-		f.Summary = fmt.Sprintf("%d QoS lines were not understood: %s and more.", n, strings.Join(numbers[:mostListed], ", "))
-	case n > 1:
-		f.Summary = fmt.Sprintf("%d QoS lines were not understood: %s.", n, strings.Join(numbers, ", "))
-	default:
-		f.Summary = "Line " + numbers[0] + " of the config is about QoS but was not understood."
+	sum := listLines("Line %s of the config is about vPC or VXLAN, and is not modelled.", "%d vPC or VXLAN lines%s are not modelled")
+	for _, line := range d.Config.NotModelled() {
+		claims = append(claims, Claim{Places: []Place{{Device: d.Name}}, sum: sum, Finding: finding.Finding{
+			Rule:     "lines-not-modelled",
+			Verdict:  finding.Unknown,
+			Detail:   "These lines set no QoS value, but the real paths and frames differ from those that were judged.",
+			Evidence: []finding.Evidence{line},
+			Next:     "Check by hand that peer links and tunnels carry the RoCE class, its ECN bits and its MTU.",
+		}})
+	}
+	return claims
+}
+
+// listLines words claims of one line each. The first format takes a line's number, and the second
+// how many there are and in how many files.
+func listLines(one, several string) func(*finding.Finding, []Claim) {
+	return func(f *finding.Finding, claims []Claim) {
+		const mostListed = 4
+		var numbers []string
+		files := map[string]bool{}
+		f.Evidence = nil
+		for _, c := range claims {
+			line := c.Evidence[0]
+			f.Evidence, numbers, files[line.At.File] = append(f.Evidence, line), append(numbers, strconv.Itoa(line.At.Line)), true
+		}
+		switch n := len(numbers); {
+		case len(files) > 1:
+			f.Summary = fmt.Sprintf(several, n, " in "+count(len(files), "file")) + "."
+		case n > mostListed:
+			f.Summary = fmt.Sprintf(several, n, "") + ": " + strings.Join(numbers[:mostListed], ", ") + " and more."
+		case n > 1:
+			f.Summary = fmt.Sprintf(several, n, "") + ": " + strings.Join(numbers, ", ") + "."
+		default:
+			f.Summary = fmt.Sprintf(one, numbers[0])
+		}
 	}
 }
 

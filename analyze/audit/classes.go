@@ -197,7 +197,7 @@ func (v *view) fitsAfter(e editor, change finding.Change, g device.Group) bool {
 
 func (v *view) mtuEvidence(g device.Group) []finding.Evidence {
 	if class := &v.port.Classes[g]; !class.MTU.Origin.InDevice {
-		return append(v.quote(class.PFC.Enabled.Origin), v.absent(fmt.Sprintf("no network-qos `mtu` line for qos-group %d", g)))
+		return append(v.quote(class.PFC.Enabled.Origin), v.absent(fmt.Sprintf("no `mtu` line that applies to qos-group %d", g)))
 	}
 	mtu := v.port.Classes[g].MTU
 	return v.cite(mtu.Origin, fmt.Sprintf("qos-group %d shows an MTU of %d", g, mtu.V))
@@ -212,11 +212,11 @@ func defaultMTU(v *view) (found []finding.Finding) {
 		found = append(found, finding.Finding{
 			Rule:    "mtu-default",
 			Verdict: finding.Warn,
-			Summary: fmt.Sprintf("qos-group %d sets no mtu, so %d is assumed and the RoCE MTU is at most %d.", g, mtu.V, payload),
+			Summary: fmt.Sprintf("qos-group %d is given no mtu, so %d is assumed and the RoCE MTU is at most %d.", g, mtu.V, payload),
 			Detail: fmt.Sprintf("Full frames are then about %d B. That works, but a host set to jumbo frames would have its packets dropped.",
 				v.nic.DataFrame(payload)),
 			Evidence: v.mtuEvidence(g),
-			Next:     "Compare the MTU in `show queuing interface` with active_mtu in `ibv_devinfo`.",
+			Next:     "Compare the MTU in `show queuing interface` with active_mtu in `ibv_devinfo`. A Nexus 9000 takes the interface's mtu, not the class's.",
 		})
 	}
 	return found

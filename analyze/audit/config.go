@@ -26,6 +26,8 @@ type Config interface {
 	Quote(origin source.Origin) (finding.Evidence, bool)
 	// NotUnderstood returns the QoS lines that ApplyPort leaves out and that may bear on a subject.
 	NotUnderstood(about Subject) []finding.Evidence
+	// NotModelled returns the lines that set no QoS value, but change the paths or the frames.
+	NotModelled() []finding.Evidence
 }
 
 // A Subject is a part of a switch's behaviour.

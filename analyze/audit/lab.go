@@ -25,8 +25,9 @@ type Options struct {
 	// Waives reports whether the user accepts a line that was not understood, which then puts nothing in doubt.
 	Waives func(Claim) bool
 
-	knowsJobs bool
-	cnpDSCP   setting.Value[device.DSCP] // where all the NICs that show one agree
+	knowsJobs  bool
+	lacksHosts bool
+	cnpDSCP    setting.Value[device.DSCP] // where all the NICs that show one agree
 }
 
 // An inquiry holds a lab in the rules' terms.
@@ -103,6 +104,7 @@ func (in *inquiry) addHost(host *seen.Host, name string) {
 }
 
 func (in *inquiry) learnFromHosts(options *Options) {
+	options.lacksHosts = len(in.adapters) == 0
 	agree := true
 	for _, a := range in.adapters {
 		options.knowsJobs = options.knowsJobs || a.traces != nil

@@ -39,12 +39,18 @@ func (n nexus) Speed(name string) unit.Rate {
 	return port.Rate.V
 }
 
-func (n nexus) NotUnderstood(about Subject) (lines []finding.Evidence) {
+func (n nexus) NotUnderstood(about Subject) []finding.Evidence {
 	if about != Anything {
 		return n.Doubts(nexusSubjects[about])
 	}
+	return n.linesWith(nxos.NotUnderstood)
+}
+
+func (n nexus) NotModelled() []finding.Evidence { return n.linesWith(nxos.NotModelled) }
+
+func (n nexus) linesWith(status nxos.Status) (lines []finding.Evidence) {
 	for _, line := range n.Lines {
-		if line.Status == nxos.NotUnderstood {
+		if line.Status == status {
 			lines = append(lines, finding.Evidence{At: line.At, Text: line.Text + " (" + line.Reason + ")"})
 		}
 	}

@@ -126,7 +126,11 @@ func markAfterPause(q queue) []finding.Finding {
 		f.Next = showThresholds + " or `show version`, or give --platform."
 		return []finding.Finding{f}
 	}
-	senders, mark := q.fanIn(q.kmin), rounded(q.kmin)
+	start := q.kmin
+	if q.ECN.Pmax.V == 0 { // the ramp marks nothing
+		start = q.kmax
+	}
+	senders, mark := q.fanIn(start), rounded(start)
 	f.Verdict, f.Evidence = failIf(!assumed), append(f.Evidence, q.citePause()...)
 	f.Summary = fmt.Sprintf("The pause at %s%s comes before marking at %s with under %d senders.", pause, assumedIf(assumed), mark, senders)
 	f.Detail = fmt.Sprintf("PFC counts each ingress port, and ECN the egress queue. Two senders fill qos-group %d to %s before they are paused",
@@ -136,7 +140,7 @@ func markAfterPause(q queue) []finding.Finding {
 	switch {
 	case senders <= smallestIncast:
 		f.Verdict = finding.Pass
-		f.Summary = fmt.Sprintf("Marking at %s comes before the pause at %s%s in any incast.", mark, pause, assumedIf(assumed))
+		f.Summary = fmt.Sprintf("Marking at %s comes before the pause at %s%s a port, at any fan-in.", mark, pause, assumedIf(assumed))
 		f.Detail += ". A burst can still outrun the CNPs."
 		f.Next = "See how often it pauses with `rocelab import`, then `rocelab run`."
 	case senders == noFanIn:
@@ -149,6 +153,9 @@ func markAfterPause(q queue) []finding.Finding {
 		f.Detail += fmt.Sprintf(" A pool of %s that nothing else uses is assumed.", rounded(q.pool))
 	}
 	f.Detail += q.caveat(origin)
+	if start > q.kmin {
+		f.Detail += " With a probability of 0, marking starts only at the maximum threshold."
+	}
 	if q.ECN.Weight.V > 0 {
 		f.Detail += fmt.Sprintf(" The marker's averaging (weight %d) makes marks later still.", q.ECN.Weight.V)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -160,3 +161,28 @@ func (v *view) noDropPriorities() (set device.PrioritySet, origins []source.Orig
 }
 
 func size(set device.PrioritySet) int { return bits.OnesCount8(uint8(set)) }
+
+// unusualPriority stands in for the comparison with NICs where no file shows one. A NIC that trusts
+// DSCP takes the top three bits as the priority, until its map is changed.
+func unusualPriority(v *view) (found []finding.Finding) {
+	if !v.options.lacksHosts {
+		return nil
+	}
+	for _, g := range v.noDropGroups() {
+		class := &v.port.Classes[g]
+		claims := func(match setting.Value[device.Group]) bool { return match.IsSet() && match.V == g }
+		dscp := slices.IndexFunc(v.port.ByDSCP[:], claims)
+		if dscp < 0 || slices.ContainsFunc(v.port.ByDSCP[int(class.CoS.V)<<3:][:8], claims) {
+			continue
+		}
+		found = append(found, v.unlessDoubted(finding.Finding{
+			Rule:     "priority-disagrees",
+			Verdict:  finding.Warn,
+			Summary:  fmt.Sprintf("DSCP %d is paused as priority %d, but NICs give it priority %d by default.", dscp, class.CoS.V, dscp>>3),
+			Detail:   "Unless the NICs' maps were changed, these pauses do not stop that traffic, and it is dropped.",
+			Evidence: v.quote(v.port.ByDSCP[dscp].Origin, class.CoS.Origin),
+			Next:     "Add the output of `mlnx_qos -i DEVICE`.",
+		}, Classification, Pausing)...)
+	}
+	return found
+}

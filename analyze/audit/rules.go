@@ -54,6 +54,7 @@ var Rules = []Rule{
 	{Name: "cnps-unpaced"},
 	{Name: "nic-pauses"},
 	{Name: "lines-not-understood", Required: true},
+	{Name: "lines-not-modelled", accounts: true},
 	{Name: "config-missing", Required: true},
 	{Name: "no-lossless-class", Required: true},
 	{Name: "nothing-to-judge", Required: true},
@@ -81,7 +82,7 @@ var (
 	configRules = []func(*view) []finding.Finding{
 		roceLossy, mtuTooSmall, pfcOff, pfcLeftToPeer, cnpPausable, cnpStarves, noDropWithoutECN, unmarkedIsStrict,
 		starvedClasses, thresholdBelowFrame, speedsDisagree, defaultMTU, routedPorts, groupIsNotCoS, noWatchdog,
-		shownDiffers, perClass(markAfterPause), perClass(dropBeforePause), perClass(narrowRamp),
+		unusualPriority, shownDiffers, perClass(markAfterPause), perClass(dropBeforePause), perClass(narrowRamp),
 	}
 	thresholdRules = []func(*view) []finding.Finding{perClass(reversedThresholds), perClass(smallHeadroom)}
 	switchRules    = []func(*Device) []finding.Finding{

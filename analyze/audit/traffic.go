@@ -105,6 +105,7 @@ func (c counted) drops() []Claim {
 		return c.isLossless(n) || !c.isNIC && c.classifiesNoDrop && isWholePort(n) && fullBuffer.MatchString(n.Label)
 	}, seen.IngressDrops)
 	egress, _ := c.highest(c.isLossless, seen.EgressDrops, seen.WatchdogDrops)
+	host, _ := c.highest(c.isLossless, seen.HostBufferDrops, seen.HostCongestionDrops)
 	discards, _ := c.highest(isWholePort, seen.IngressDrops)
 	pauses, countsPauses := c.highest(anyCount, seen.PauseTx)
 	var claims []Claim
@@ -122,7 +123,7 @@ func (c counted) drops() []Claim {
 		f.Detail += " This counter has other causes too, and names no class."
 		f.Next = "Read each class's drops in `show queuing interface`, or in `ethtool -S DEVICE` on a host."
 		claims = c.claim(f, discards)
-	case countsIngress && egress.Value == 0:
+	case countsIngress && egress.Value == 0 && host.Value == 0:
 		f.Verdict, f.Summary = finding.Pass, "No-drop classes show %s drops on %s."
 		f.Detail += " These counters give no ground to blame loss for slow traffic."
 		f.Next = "Read them again after a test under load."
@@ -135,6 +136,14 @@ func (c counted) drops() []Claim {
 			Detail:  "A queue limit, WRED or the watchdog dropped them, or they came in by a port with no PFC.",
 			Next:    "Look for a queue limit, and for WRED that drops packets which are not ECN-capable; then see `show queuing pfc-queue`.",
 		}, egress)...)
+	}
+	if host.Value > 0 {
+		claims = append(claims, c.claim(finding.Finding{
+			Rule: "no-drop-drops", Verdict: finding.Fail,
+			Summary: "A no-drop class lost packets: %s drops on the way to the host, on %s.",
+			Detail:  "The NIC received them, but its buffer for this host was full or congested. The counts run from the last clearing.",
+			Next:    "Check the NIC's PCIe speed and width (`lspci -vv`), and whether several hosts share it.",
+		}, host)...)
 	}
 	return claims
 }

@@ -21,6 +21,7 @@ type files map[string]string
 
 const (
 	inRoCEQueue = "policy-map type queuing OUT;class type queuing c-out-8q-q3;"
+	pauseCoS4   = "policy-map type network-qos CARRY;class type network-qos c-8q-nq3;pause pfc-cos 4"
 	onPort1     = "interface Ethernet1/1;"
 	toHost      = "device a,port a,device b,port b;leaf1,Ethernet1/1,gpu1,eth0"
 	toSwitch    = "device a,port a,device b,port b;leaf1,Ethernet1/1,leaf2,Ethernet1/1"

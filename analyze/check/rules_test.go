@@ -66,6 +66,10 @@ func TestThresholds(t *testing.T) {
 		{name: "two just do not", files: config(pause(400000, 100000) + ramp(200000, 900000)), want: "fail ecn-above-pfc", says: "under 3 senders"},
 		{name: "static", files: config(pause(400000, 100000) + ramp(750000, 900000)), want: "fail ecn-above-pfc", says: "under 8 senders"},
 		{name: "assumed pause", files: config(ramp(400000, 900000)), want: "warn ecn-above-pfc", says: "77 KB (assumed) comes before marking at 400 KB with under 6"},
+		{
+			name: "a ramp that marks nothing", want: "fail ecn-above-pfc", says: "marking at 900 KB with under 10 senders",
+			files: config(pause(400000, 100000) + strings.Replace(ramp(150000, 900000), "probability 7", "probability 0", 1)),
+		},
 		{name: "a low pause", files: config(pause(400000, 20000)), want: "fail ecn-above-pfc", says: "20 KB comes before marking at 150 KB with under 8"},
 		// With P = 32 MB and α = 1/8, k senders reach 32k/(8+k) MB: 6.4 for 2, 16 for 8 and 16.9 for 9.
 		{name: "dynamic, reached", platform: "generic", files: config(ramp(6300000, 20000000)), says: "before the pause at alpha 0.125"},
@@ -91,6 +95,8 @@ func TestThresholds(t *testing.T) {
 			name: "the NIC's own CNPs", want: "fail cnp-pausable, warn cnp-pausable", says: "CNPs with DSCP 26 land",
 			files: withHost("", goodQoS()+shell("gpu1", "cat /sys/class/net/eth0/ecn/roce_np/cnp_dscp", "26")),
 		},
+		{name: "pauses that a usual NIC would not apply", files: config(pauseCoS4), want: "warn priority-disagrees", says: "DSCP 26 is paused as priority 4, but NICs give it priority 3"},
+		{name: "the same, and a NIC that does", files: withHost(pauseCoS4, qos("dscp", 4, 4)), says: "The two ends agree"},
 		{name: "no watchdog", files: config("no priority-flow-control watch-dog-interval on"), want: "warn no-watchdog", says: "and 45 more"},
 	})
 }
@@ -114,8 +120,8 @@ func TestLinks(t *testing.T) {
 		{name: "switches' MTU", files: twoSwitches(onPort1 + "mtu 1500"), want: "fail mtu-disagrees", says: "9216, and the other one of 1500"},
 		{name: "switches' PFC", files: twoSwitches(onPort1 + "priority-flow-control mode off"), want: "fail pfc-disagrees, warn pfc-off", says: "the other on no priority"},
 		{
-			name: "switches' priority", want: "fail pfc-disagrees, fail priority-disagrees", says: "as priority 3, and the other as priority 4",
-			files: twoSwitches("policy-map type network-qos CARRY;class type network-qos c-8q-nq3;pause pfc-cos 4"),
+			name: "switches' priority", want: "fail pfc-disagrees, fail priority-disagrees, warn priority-disagrees", says: "as priority 3, and the other as priority 4",
+			files: twoSwitches(pauseCoS4),
 		},
 	})
 }
@@ -149,6 +155,9 @@ func TestFieldReports(t *testing.T) {
 			name: "drops of the default class", says: "0 drops",
 			files: withShown("", strings.Replace(queuing(8, 9, 77376, 0, 0), "| 8| 0|;", "| 8| 0|;| WRED/AFD & Tail Drop Pkts | 7| 0|;", 1)),
 		},
+		{name: "a NIC's host buffer", files: withHost("", goodQoS()+ethtool("rx_prio3_discards: 0;rx_prio3_buf_discard: 31")), want: "fail no-drop-drops", says: "31 drops on the way to the host"},
+		{name: "a NIC's congested host", files: withHost("", goodQoS()+ethtool("rx_prio3_cong_discard: 32")), want: "fail no-drop-drops", says: "32 drops on the way to the host"},
+		{name: "the same in a lossy class", files: withHost("", goodQoS()+ethtool("rx_prio3_discards: 0;rx_prio0_buf_discard: 31")), says: "0 drops"},
 		{name: "link pause eats throughput", files: withHost("", goodQoS()+ethtool("rx_global_pause: 900")), want: "warn link-pause", says: "900 link-level pauses"},
 		{name: "internal ports", files: withShown("", pfcTable("Ethernet1/1 On On (8) 0 0;ii1/1/1 On On (8) 77 0")), says: "no slow receiver"},
 		{
@@ -191,6 +200,8 @@ func TestNeverPassesForWantOfData(t *testing.T) {
 		{name: "no platform, all typed", platform: "none", files: config(pause(400000, 100000)), says: "typed thresholds alone"},
 		{name: "another DSCP is no fault", files: config("class-map type qos match-all ROCE;no match dscp 26;match dscp 24"), says: "Only DSCP 24"},
 		{name: "a line not understood", files: config(inRoCEQueue + "shape min 0 mbps max 9 mbps"), want: "unknown lines-not-understood", says: "Line 35"},
+		{name: "shares past 100%", files: config(inRoCEQueue + "bandwidth remaining percent 100"), want: "unknown lines-not-understood", says: "was not understood"},
+		{name: "vPC and VXLAN are listed", files: config("vpc domain 10;interface nve1"), says: "2 vPC or VXLAN lines are not modelled: 33, 34."},
 		{name: "an irrelevant config", files: files{"a.txt": "hostname a;interface Ethernet1/1;description x"}, want: "warn roce-lossy, unknown no-lossless-class", says: "show running-config ipqos"},
 		{name: "a config cut short", files: files{"a.txt": strings.Split(leaf(""), "interface")[0]}, want: "warn roce-lossy, unknown no-lossless-class", says: "cut short"},
 		{name: "an empty config among good ones", files: files{"leaf1.txt": leaf(""), "leaf2.txt": "", "README.md": "Ours"}, want: "unknown file-not-read", says: "empty"},

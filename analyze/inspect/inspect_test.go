@@ -44,6 +44,17 @@ func TestJobsClassIsTracedToItsQueue(t *testing.T) {
 	}
 }
 
+func TestEveryLineThatIsNotModelledIsListed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "leaf1.txt")
+	config := "interface Ethernet1/1\n  mtu 9216\n" + strings.Repeat("interface nve1\n", 6)
+	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if printed, err := do(t, output.Text, path); err != nil || strings.Count(printed, "`interface nve1`") != 6 {
+		t.Errorf("got %v and\n%s", err, printed)
+	}
+}
+
 func TestEverySampleIsReadOrRefused(t *testing.T) {
 	shared := os.Getenv("ROCELAB_SHARED")
 	if shared == "" {

@@ -59,7 +59,7 @@ func (v view) configBlocks(config *nxos.Config) []report.Block {
 			if line.Status != status {
 				continue
 			}
-			if v.verbose || status == nxos.NotUnderstood || status != nxos.Modelled && tally[status] <= few {
+			if v.verbose || status == nxos.NotUnderstood || status == nxos.NotModelled || status == nxos.Ignored && tally[status] <= few {
 				items = append(items, joinKnown(": ", fmt.Sprintf("%s, `%s`, is %s", line.At.Short(), line.Text, status), line.Reason))
 			}
 		}
