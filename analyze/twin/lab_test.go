@@ -147,6 +147,40 @@ func TestOneNICsFaultIsNotGivenToTheOthers(t *testing.T) {
 	same(t, "PFC", lossless, []string{"", "3", "3"})
 }
 
+func TestOutputsJoinedWithoutANameAreMarked(t *testing.T) {
+	folder := folderOf(t, map[string]string{
+		"mlnx_qos.txt": contentOf(t, filepath.Join(madeUpLab, "node3", "mlnx_qos.txt")),
+		"rdma.txt":     "link mlx5_0/1 rp_cnp_handled 9 np_cnp_sent 4\n",
+	})
+	out := filepath.Join(t.TempDir(), "lab.yaml")
+	imported(t, out, folder)
+	if got := contentOf(t, out); !strings.Contains(got, ": outputs that share no name were taken to be of one port") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestSettingsThatDoNotFitAreWrittenAndReported(t *testing.T) {
+	folder := folderOf(t, map[string]string{"leaf1.txt": contentOf(t, "../check/testdata/leaf.txt") + `policy-map type queuing IN
+class type queuing c-in-q3
+pause buffer-size 90000000 pause-threshold 80000000 resume-threshold 70000000
+interface Ethernet1/1-48
+service-policy type queuing input IN
+`})
+	for _, out := range []string{"", filepath.Join(t.TempDir(), "lab.yaml")} {
+		var stdout strings.Builder
+		err := twin.Import(t.Context(), twin.Request{Paths: []string{folder}, Out: out}, &stdout, io.Discard)
+		if err == nil || output.ExitCode(err) != 2 || !strings.Contains(err.Error(), "leaf1.txt:35") {
+			t.Errorf("--out %q: got %v", out, err)
+		}
+		if out != "" {
+			stdout.WriteString(contentOf(t, out))
+		}
+		if !strings.Contains(stdout.String(), "traffic:") {
+			t.Errorf("--out %q: wrote %q", out, stdout.String())
+		}
+	}
+}
+
 func TestRealSamplesLeadToScenarios(t *testing.T) {
 	shared := os.Getenv("ROCELAB_SHARED")
 	if shared == "" {

@@ -60,6 +60,9 @@ func (d *Draft) nicBlocks() {
 	}
 	d.hostBlocks(own)
 	for _, j := range nics {
+		if j.nic != nil && j.nic.Guess != "" {
+			d.add("", fmt.Sprintf("guessed for %s: %s", j, j.nic.Guess))
+		}
 		if j.nic != nil && j.nic.RunsDCQCN.Known && !j.nic.RunsDCQCN.V && j.nic.Settings["cc"].V == "" {
 			d.add("", fmt.Sprintf("guessed: %s runs DCQCN, though %s says that it may not", j, j.nic.RunsDCQCN.At.Short()))
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
+	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -24,7 +25,8 @@ type Request struct {
 	Out   string // empty for standard output
 }
 
-// Import writes the scenario. It writes nothing when the input is faulty.
+// Import writes the scenario. It writes nothing when the input is faulty. Real settings that do not
+// fit the platform are written and then reported, as only the user can say which is wrong.
 func Import(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if i := slices.IndexFunc(request.Paths, isHPCC); i >= 0 && len(request.Paths) > 1 {
 		return source.Problemf(source.Position{File: request.Paths[i]}, "a config of the HPCC simulator describes a whole fabric: import it alone")
@@ -49,7 +51,10 @@ func Import(ctx context.Context, request Request, stdout, stderr io.Writer) erro
 	if len(draft.Beside) > 0 {
 		return source.Problemf(source.Position{}, "parts of these files must be copied beside the scenario: add --out SCENARIO.yaml")
 	}
-	_, err = io.WriteString(stdout, draft.Text())
+	if _, err := io.WriteString(stdout, draft.Text()); err != nil {
+		return err
+	}
+	_, err = scenarios.Parse(text.File{Name: "the scenario", Text: draft.Text()}, nil)
 	return err
 }
 
@@ -63,7 +68,6 @@ func save(d *Draft, stderr io.Writer) error {
 	if err := t.Flush(); err != nil {
 		return err
 	}
-	// Real settings may not fit a guessed platform, and only the user can say which is wrong.
 	_, err := scenarios.Load(d.out, nil)
 	return err
 }
