@@ -59,7 +59,8 @@ func byStatus(causes []Cause) []Cause {
 // isCertain reports whether the question is only about the scenario as written. With anything observed,
 // or any doubt about the hardware, a simulation that fits is still not proof.
 func (v *investigation) isCertain() bool {
-	return len(v.observations) == 0 && len(v.hypotheses) == 1 && len(v.base.Workloads) <= 1 && len(notUnderstood(v.configs)) == 0
+	_, variants := v.tried()
+	return len(v.base.Observed) == 0 && variants == 1 && len(v.base.Workloads) <= 1 && len(notUnderstood(v.configs)) == 0
 }
 
 func (v *investigation) causeOf(suspect int, d *diagnosis) Cause {
@@ -72,6 +73,7 @@ func (v *investigation) causeOf(suspect int, d *diagnosis) Cause {
 		ID: d.id, Status: Possible, Summary: d.summary, Test: decidedBy[d.id],
 		Evidence: append([]finding.Evidence{{Text: under + ": " + d.summary}}, d.evidence(s.best.outcome)...),
 	}
+	cause.Test = cmp.Or(d.test, cause.Test)
 	confirmed := d.counted
 	if e := v.cureFor(suspect, d); e != nil {
 		confirmed, cause.Fix = true, e.change
@@ -98,16 +100,21 @@ func (v *investigation) cureFor(suspect int, d *diagnosis) *experiment {
 
 // unsimulatedCauses are those that observed pauses leave open whatever the simulations show, as they
 // lie in what the observations do not cover.
-func (v *investigation) unsimulatedCauses() []Cause {
-	if !slices.ContainsFunc(v.rowsOf(""), sentPauses) {
+func (v *investigation) unsimulatedCauses() (causes []Cause) {
+	if !slices.ContainsFunc(v.allRows(), sentPauses) {
 		return nil
 	}
-	return []Cause{
-		{ID: SlowFeedback, Status: Possible, Test: decidedBy[SlowFeedback], Evidence: []finding.Evidence{},
-			Summary: "Marking may work and lose the race at the start of each burst: no mark counter was read."},
-		{ID: ClassMismatch, Status: Possible, Test: decidedBy[ClassMismatch], Evidence: []finding.Evidence{},
-			Summary: "Some traffic may be in another class: no per-class counter was read."},
+	if v.mayMark() {
+		causes = append(causes, Cause{ID: SlowFeedback, Status: Possible, Test: decidedBy[SlowFeedback], Evidence: []finding.Evidence{},
+			Summary: "Marking may work and lose the race at the start of each burst: a PFC table does not count marks."})
 	}
+	return append(causes, Cause{ID: ClassMismatch, Status: Possible, Test: decidedBy[ClassMismatch], Evidence: []finding.Evidence{},
+		Summary: "Some traffic may be in another class: no per-class counter was read."})
+}
+
+// mayMark is false when ECN is off under every hypothesis left standing.
+func (v *investigation) mayMark() bool {
+	return len(v.suspects) == 0 || slices.ContainsFunc(v.suspects, func(s *suspect) bool { return s.causes[0].id != ECNOff })
 }
 
 // causesFromFindings returns what the config and counters suggest or rule out by themselves. Platform

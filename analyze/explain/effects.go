@@ -22,14 +22,19 @@ func effectCell(run *result.Run) string {
 }
 
 func (v *investigation) testSection(full bool) []report.Section {
-	if len(v.experiments) == 0 {
-		return nil
-	}
 	s := section("Tests, one at a time")
 	for i := range v.experiments {
 		s.Blocks = append(s.Blocks, v.testBlocks(i, full)...)
 	}
-	s.Blocks = append(s.Blocks, v.effectTable())
+	if len(v.experiments) > 0 {
+		s.Blocks = append(s.Blocks, v.effectTable())
+	}
+	for _, why := range v.refused {
+		s.Blocks = append(s.Blocks, report.Paragraph(why))
+	}
+	if s.Blocks == nil {
+		return nil
+	}
 	return []report.Section{s}
 }
 

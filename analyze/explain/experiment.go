@@ -2,16 +2,17 @@ package explain
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/source"
-	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim"
 )
@@ -35,13 +36,14 @@ type suspect struct {
 	causes []diagnosis
 }
 
-// A design returns the experiment for the suspects whose diagnosis it fits.
+// A design returns the experiment for the suspects whose diagnosis it fits, or nil if it would change nothing.
 type design struct {
 	fits  func(*diagnosis) bool
 	build func(*scenarios.Scenario, []*diagnosis) *experiment
 }
 
-func designExperiments(s *scenarios.Scenario, suspects []*suspect) (experiments []*experiment) {
+// designExperiments also returns why it left out those that the switches cannot take.
+func designExperiments(s *scenarios.Scenario, suspects []*suspect) (experiments []*experiment, refused []string) {
 	for _, design := range []design{
 		{watchesProxy, lowerProxyDrain},
 		{marksTooLate, lowerThresholds},
@@ -55,12 +57,49 @@ func designExperiments(s *scenarios.Scenario, suspects []*suspect) (experiments 
 				tested, fitting = append(tested, suspect), append(fitting, &suspect.causes[i])
 			}
 		}
-		if len(fitting) > 0 {
-			e := design.build(s, fitting)
-			e.fits, e.tests, experiments = design.fits, tested, append(experiments, e)
+		if len(fitting) == 0 {
+			continue
+		}
+		e := design.build(s, fitting)
+		if e == nil {
+			continue
+		}
+		if err := e.check(suspects); err != nil {
+			refused = append(refused, fmt.Sprintf("%q cannot be tried: %s.", e.purpose, firstCause(err)))
+			continue
+		}
+		e.fits, e.tests, experiments = design.fits, tested, append(experiments, e)
+	}
+	return experiments, refused
+}
+
+func (e *experiment) variation() scenarios.Variation {
+	if e.change != nil {
+		return scenarios.Variation{ConfigLines: e.change.Lines}
+	}
+	return scenarios.Variation{Set: e.set}
+}
+
+// check returns why the experiment would leave some suspect's scenario invalid.
+func (e *experiment) check(suspects []*suspect) error {
+	for _, s := range suspects {
+		if _, err := s.best.scenario.Vary(e.variation()); err != nil {
+			return err
 		}
 	}
-	return experiments
+	return nil
+}
+
+// firstCause leaves out a problem's place and fix, which speak of a flag that the user never typed.
+func firstCause(err error) string {
+	message := err.Error()
+	if problem, ok := errors.AsType[*source.Problem](err); ok {
+		message = problem.Message
+	}
+	if fix := strings.LastIndex(message, ": "); fix > 0 {
+		return message[:fix]
+	}
+	return message
 }
 
 func (b *bench) runExperiments(ctx context.Context, experiments []*experiment, suspects []*suspect) error {
@@ -69,19 +108,15 @@ func (b *bench) runExperiments(ctx context.Context, experiments []*experiment, s
 	}
 	return b.each("simulating tests", len(experiments)*len(suspects), func(job int, options sim.Options) (err error) {
 		e, i := experiments[job/len(suspects)], job%len(suspects)
-		variation := scenarios.Variation{Set: e.set}
-		if e.change != nil {
-			variation = scenarios.Variation{ConfigLines: e.change.Lines}
-		}
-		e.after[i], err = b.simulate(ctx, suspects[i].best.scenario, variation, options)
+		e.after[i], err = b.simulate(ctx, suspects[i].best.scenario, e.variation(), options)
 		return err
 	})
 }
 
 // typeInto makes the experiment a change to the switch's config, unless a scenario key would mask it
 // or the switches have different configs, whose names the lines might not fit.
-func (e *experiment) typeInto(s *scenarios.Scenario, config *nxos.Config, origin source.Origin, write func() (finding.Change, bool)) *experiment {
-	if config == nil || origin.Provenance == source.Configured && !origin.InDevice {
+func (e *experiment) typeInto(s *scenarios.Scenario, config *nxos.Config, origins []source.Origin, write func() (finding.Change, bool)) *experiment {
+	if config == nil || slices.ContainsFunc(origins, func(o source.Origin) bool { return o.Provenance == source.Configured && !o.InDevice }) {
 		return e
 	}
 	for _, other := range s.Configs {
@@ -95,8 +130,24 @@ func (e *experiment) typeInto(s *scenarios.Scenario, config *nxos.Config, origin
 	return e
 }
 
-func classKey(at *bottleneck, key string, value any) scenarios.Override {
-	return scenarios.Override{Path: fmt.Sprintf("switch.by_rate.%v.classes.%d.%s", at.rate, at.group, key), Value: fmt.Sprint(value)}
+func assign(key string, value any) profile.Assignment {
+	return profile.Assignment{Key: key, Value: fmt.Sprint(value)}
+}
+
+// onItsPlatform addresses keys to the switches that are like the owner of p, as others may lack them.
+func onItsPlatform(s *scenarios.Scenario, p topology.PortID, keys ...profile.Assignment) []scenarios.Override {
+	var alike []topology.NodeID
+	own := s.Fabric.SwitchAt(p)
+	for id, sw := range s.Fabric.Switches {
+		if sw != nil && isLike(sw, own) {
+			alike = append(alike, topology.NodeID(id))
+		}
+	}
+	return overrides(s, alike, keys)
+}
+
+func isLike(a, b *device.Switch) bool {
+	return a.Platform == b.Platform && a.Architecture.V == b.Architecture.V
 }
 
 func watchesProxy(d *diagnosis) bool {
@@ -114,56 +165,10 @@ func lowerProxyDrain(s *scenarios.Scenario, found []*diagnosis) *experiment {
 	}
 	e := &experiment{
 		purpose: "Drain the proxy queue at " + drain.Short(),
-		set:     []scenarios.Override{{Path: fmt.Sprintf("switch.by_rate.%v.marker.proxy.drain", at.rate), Value: drain.String()}},
+		set:     onItsPlatform(s, at.id, assign(fmt.Sprintf("by_rate.%v.marker.proxy.drain", at.rate), drain)),
 	}
 	config := configOf(s, at.id)
-	return e.typeInto(s, config, now.Origin, func() (finding.Change, bool) { return config.ChangeProxyDrain(at.rate, drain) })
-}
-
-func marksTooLate(d *diagnosis) bool {
-	return d.at != nil && d.id != SendersIgnoreCNP && !watchesProxy(d)
-}
-
-// lowerThresholds puts Kmax at a quarter of the depth that the marker gets to see, under whichever
-// suspect that is least, and Kmin at a third of that.
-func lowerThresholds(s *scenarios.Scenario, found []*diagnosis) *experiment {
-	at, kmax, bare := found[0].at, unit.Bytes(math.MaxInt64), int64(math.MaxInt64)
-	for _, d := range found {
-		reach := d.at.QueueAtFirstPause
-		if d.at.counters.MarkerMax.Known {
-			reach = min(reach, d.at.counters.MarkerMax.V, 2*d.at.kmax)
-		}
-		lowered := max(reach/4, 3*d.at.cell)
-		one := device.Threshold{Bare: 1}.Depth(d.at.settings.Marker.Unit.V, d.at.cell)
-		kmax, bare = min(kmax, lowered), min(bare, int64(lowered/one))
-	}
-	kmax, bare = twoDigits(kmax), twoDigits(bare)
-	kmin := twoDigits(kmax / 3)
-	e := &experiment{
-		purpose: fmt.Sprintf("Mark from %s to %s", kmin.Short(), kmax.Short()),
-		set:     []scenarios.Override{classKey(at, "ecn.enabled", true), classKey(at, "ecn.kmin", kmin), classKey(at, "ecn.kmax", kmax)},
-	}
-	config := configOf(s, at.id)
-	ecn := &at.class().ECN
-	return e.typeInto(s, config, ecn.Kmin.Origin, func() (finding.Change, bool) {
-		if s.Fabric.SwitchAt(at.id).Platform != profile.Nexus5600 {
-			return config.ChangeRamp(s.Fabric.End(at.id).Port, at.group, kmin, kmax, ecn.Pmax.V, ecn.Weight.V)
-		}
-		change, ok := config.ChangeMarking(at.group, at.rate, twoDigits(bare/3), bare)
-		if ok {
-			e.purpose = fmt.Sprintf("Lower the marking thresholds to %d and %d", twoDigits(bare/3), bare)
-		}
-		return change, ok
-	})
-}
-
-// twoDigits rounds down to a number that a person would type.
-func twoDigits[N ~int64](n N) N {
-	scale := N(1)
-	for n/scale >= 100 {
-		scale *= 10
-	}
-	return n / scale * scale
+	return e.typeInto(s, config, []source.Origin{now.Origin}, func() (finding.Change, bool) { return config.ChangeProxyDrain(at.rate, drain) })
 }
 
 func voqLimitHidesRamp(d *diagnosis) bool {
@@ -177,17 +182,22 @@ func voqLimitHidesRamp(d *diagnosis) bool {
 // raiseVOQLimit lets one VOQ pass Kmax. It helps only if the limit is what pauses the ingress.
 func raiseVOQLimit(s *scenarios.Scenario, found []*diagnosis) *experiment {
 	at := found[0].at
-	cells := at.settings.VOQ.Limit.V / at.cell
+	cells := max(1, at.settings.VOQ.Limit.V/at.cell)
 	for cells*at.cell <= at.kmax {
 		cells *= 2
 	}
-	cells = min(cells, profile.Nexus5600MostVOQCells)
+	if s.Fabric.SwitchAt(at.id).Platform == profile.Nexus5600 {
+		cells = min(cells, profile.Nexus5600MostVOQCells)
+	}
+	if cells*at.cell <= at.settings.VOQ.Limit.V {
+		return nil
+	}
 	e := &experiment{
 		purpose: "Let each VOQ grow to " + (cells * at.cell).Short(),
-		set:     []scenarios.Override{{Path: "switch.voq.limit", Value: (cells * at.cell).String()}},
+		set:     onItsPlatform(s, at.id, assign("voq.limit", cells*at.cell)),
 	}
 	config := configOf(s, at.id)
-	return e.typeInto(s, config, at.settings.VOQ.Limit.Origin, func() (finding.Change, bool) { return config.ChangeVOQLimit(int(cells)) })
+	return e.typeInto(s, config, []source.Origin{at.settings.VOQ.Limit.Origin}, func() (finding.Change, bool) { return config.ChangeVOQLimit(int(cells)) })
 }
 
 func raiseHeadroom(s *scenarios.Scenario, found []*diagnosis) *experiment {
@@ -195,10 +205,10 @@ func raiseHeadroom(s *scenarios.Scenario, found []*diagnosis) *experiment {
 	pfc, needed := &s.Fabric.Ports[port].Classes[group].PFC, s.Fabric.Buffers().HeadroomNeeded(port)
 	e := &experiment{
 		purpose: "Give each port the headroom that its link needs",
-		set:     []scenarios.Override{{Path: "switch.pfc.headroom", Value: "auto"}},
+		set:     onItsPlatform(s, port, assign("pfc.headroom", "auto")),
 	}
 	config := configOf(s, port)
-	return e.typeInto(s, config, pfc.Headroom.Origin, func() (finding.Change, bool) {
+	return e.typeInto(s, config, []source.Origin{pfc.Headroom.Origin, pfc.XOFF.Origin, pfc.XON.Origin}, func() (finding.Change, bool) {
 		change, ok := config.ChangePause(group, pfc.XOFF.V+needed, pfc.XOFF.V, pfc.XOFF.V-pfc.ResumeGap())
 		return change, ok && !pfc.Dynamic()
 	})

@@ -29,11 +29,13 @@ func findingSections(findings []finding.Finding, configs []*nxos.Config, full, w
 	if len(oddities)+len(configs) == 0 {
 		return sections
 	}
-	heading := "Oddities in the config (--verbose gives evidence and fixes)"
-	if full {
-		heading = "Oddities in the config"
+	s := section("No oddities")
+	if len(oddities) > 0 {
+		s = section("Oddities in settings and counters", findingBlock(oddities, full, configs))
+		if !full {
+			s.Heading += " (--verbose gives evidence and fixes)"
+		}
 	}
-	s := section(heading, findingBlock(oddities, full, configs))
 	for _, config := range configs {
 		name := ""
 		if full || len(configs) > 1 {

@@ -39,8 +39,7 @@ func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
 	if platform == nil {
 		return []*hypothesis{{name: asConfigured, variants: []*variant{{}}}}
 	}
-	port := s.Fabric.Ports[s.Fabric.Nodes[switches[0]].Ports[0]]
-	for _, v := range combine(platform.Unknowns, port) {
+	for _, v := range combine(platform.Unknowns, settingsOf(s, switches)) {
 		v.set = overrides(s, switches, v.answers)
 		name := strings.Join(v.mechanism, " ")
 		i := slices.IndexFunc(hypotheses, func(h *hypothesis) bool { return h.name == name })
@@ -56,11 +55,28 @@ func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
 		{Key: "marker.unit", Value: string(device.InBytes)},
 	}}
 	control.set = overrides(s, switches, control.answers)
-	// A scenario that sets VOQ keys itself cannot be made output-queued.
-	if _, err := s.Vary(scenarios.Variation{Set: control.set}); err == nil {
+	if canRun(s, control) {
 		hypotheses = append(hypotheses, &hypothesis{name: "shared buffer (control)", isControl: true, variants: []*variant{control}})
 	}
 	return hypotheses
+}
+
+// canRun is false for a control when the scenario, or the `with` of an observation, sets VOQ keys.
+func canRun(s *scenarios.Scenario, v *variant) bool {
+	return !slices.ContainsFunc(append([]scenarios.Observation{{}}, s.Observed...), func(o scenarios.Observation) bool {
+		_, err := s.Vary(scenarios.Variation{Set: slices.Concat(v.set, o.With)})
+		return err != nil
+	})
+}
+
+// settingsOf returns the distinct settings of the switches' ports.
+func settingsOf(s *scenarios.Scenario, switches []topology.NodeID) (ports []*device.Port) {
+	for _, id := range switches {
+		for _, p := range s.Fabric.Nodes[id].Ports {
+			ports = appendNew(ports, s.Fabric.Ports[p])
+		}
+	}
+	return ports
 }
 
 // doubtfulPlatform returns the first platform in use that has open questions, and its switches.
@@ -76,17 +92,17 @@ func doubtfulPlatform(s *scenarios.Scenario) (platform *profile.Platform, switch
 	return platform, switches
 }
 
-func combine(unknowns []profile.Unknown, port *device.Port) (variants []*variant) {
+func combine(unknowns []profile.Unknown, ports []*device.Port) (variants []*variant) {
 	if len(unknowns) == 0 {
 		return []*variant{{}}
 	}
 	question, rest := unknowns[0], unknowns[1:]
 	for _, answer := range question.Answers {
-		open, possible := stillOpen(answer, port)
+		open, possible := stillOpen(answer, ports)
 		if !possible {
 			continue
 		}
-		for _, v := range combine(slices.Concat(answer.Then, rest), port) {
+		for _, v := range combine(slices.Concat(answer.Then, rest), ports) {
 			v.answers = slices.Concat(open, v.answers)
 			if question.Mechanism {
 				v.mechanism = slices.Insert(v.mechanism, 0, answer.Label)
@@ -97,24 +113,26 @@ func combine(unknowns []profile.Unknown, port *device.Port) (variants []*variant
 		}
 	}
 	if variants == nil { // the user has given an answer of their own
-		return combine(rest, port)
+		return combine(rest, ports)
 	}
 	return variants
 }
 
-// stillOpen returns the part of an answer that the user has not settled, and whether the rest agrees
-// with what they did.
-func stillOpen(answer profile.Answer, port *device.Port) (open []profile.Assignment, possible bool) {
+// stillOpen returns the part of an answer that the user has not settled on every port, and whether it
+// agrees with all that they did settle.
+func stillOpen(answer profile.Answer, ports []*device.Port) (open []profile.Assignment, possible bool) {
 	for _, assignment := range answer.Set {
-		field, err := setting.Find(new(*port), strings.Split(assignment.Key, "."))
-		if err != nil {
-			panic("explain: a profile's answer names no setting: " + assignment.Key)
-		}
-		given, provenance := field.Text(), field.Origin().Provenance
-		if provenance == source.Assumed {
-			open = append(open, assignment)
-		} else if field.Set(assignment.Value, source.Origin{}) != nil || field.Text() != given {
-			return nil, false
+		for _, port := range ports {
+			field, err := setting.Find(new(*port), strings.Split(assignment.Key, "."))
+			if err != nil {
+				panic("explain: a profile's answer names no setting: " + assignment.Key)
+			}
+			given, provenance := field.Text(), field.Origin().Provenance
+			if provenance == source.Assumed {
+				open = appendNew(open, assignment)
+			} else if field.Set(assignment.Value, source.Origin{}) != nil || field.Text() != given {
+				return nil, false
+			}
 		}
 	}
 	return open, true

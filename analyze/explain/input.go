@@ -118,6 +118,9 @@ func (in *inputs) vary() (err error) {
 	if in.scenario, err = in.scenario.Vary(variation); err != nil {
 		return err
 	}
+	if variation.Config != nil && len(in.scenario.Configs) == 0 {
+		return source.Problemf(source.Position{File: variation.Config.Name}, "no switch of the scenario takes this config: leave it out, or give it to explain alone")
+	}
 	in.files, in.notes = slices.Concat(in.scenario.Inputs, in.files), slices.Concat(in.notes, in.scenario.Notes)
 	return nil
 }

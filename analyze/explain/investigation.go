@@ -10,6 +10,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/topology"
@@ -22,6 +23,7 @@ type investigation struct {
 	hypotheses  []*hypothesis // those standing first, then by score; the control last
 	suspects    []*suspect
 	experiments []*experiment
+	refused     []string // why some tests are not offered
 	configs     []*nxos.Config
 	findings    []finding.Finding
 }
@@ -42,7 +44,7 @@ func investigate(ctx context.Context, s *scenarios.Scenario, request Request, st
 			v.suspects = append(v.suspects, &suspect{h, diagnose(h.best.outcome)})
 		}
 	}
-	v.experiments = designExperiments(s, v.suspects)
+	v.experiments, v.refused = designExperiments(s, v.suspects)
 	if err := v.runExperiments(ctx, v.experiments, v.suspects); err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (v *investigation) audit() {
 		i := slices.IndexFunc(devices, func(d *audit.Device) bool { return d.Config == audit.NXOS(config) })
 		if i < 0 {
 			platform, _ := profile.FindPlatform(s.Fabric.Switches[id].Platform)
-			i, devices = len(devices), append(devices, &audit.Device{Config: audit.NXOS(config), Platform: platform, NIC: s.Fabric.NICs[s.Flows[0].From]})
+			i, devices = len(devices), append(devices, &audit.Device{Config: audit.NXOS(config), Platform: platform, NIC: aSender(s)})
 			if config != nil {
 				v.configs = append(v.configs, config)
 			}
@@ -90,16 +92,43 @@ func (v *investigation) audit() {
 	}
 }
 
-// rowsOf returns what the counter tables show of one switch, or with no name of all.
+// aSender returns the NIC of the first flow, or any NIC if random arrivals gave no flow.
+func aSender(s *scenarios.Scenario) *device.NIC {
+	if len(s.Flows) > 0 {
+		return s.Fabric.NICs[s.Flows[0].From]
+	}
+	return cmp.Or(s.Fabric.NICs...)
+}
+
+// rowsOf returns what the counter tables show of one switch. A port outside the topology goes with the
+// first of its table that is in it, since its pauses must not be overlooked.
 func (v *investigation) rowsOf(node string) (rows []counter.Port) {
 	for _, o := range v.observations {
-		for _, row := range o.rows {
-			if node == "" || row.Node == node {
+		for _, row := range o.Counters {
+			if cmp.Or(row.Node, o.rows[0].Node) == node {
 				rows = append(rows, row)
 			}
 		}
 	}
 	return rows
+}
+
+// allRows returns every row of every counter table.
+func (v *investigation) allRows() (rows []counter.Port) {
+	for _, o := range v.base.Observed {
+		rows = append(rows, o.Counters...)
+	}
+	return rows
+}
+
+// tried counts the hypotheses, without the control, and their variants.
+func (v *investigation) tried() (hypotheses, variants int) {
+	for _, h := range v.hypotheses {
+		if !h.isControl {
+			hypotheses, variants = hypotheses+1, variants+len(h.variants)
+		}
+	}
+	return hypotheses, variants
 }
 
 // unexplained returns the observations that no variant left standing reproduces.
@@ -122,10 +151,14 @@ func (v *investigation) document() *Document {
 	if len(v.suspects) > 0 {
 		d.Unexplained = v.unexplained()
 	}
+	var platforms []string
 	for _, sw := range v.base.Fabric.Switches {
-		if sw != nil && d.Platform == nil {
-			d.Platform = &sw.Platform
+		if sw != nil {
+			platforms = appendNew(platforms, sw.Platform)
 		}
+	}
+	if len(platforms) == 1 {
+		d.Platform = &platforms[0]
 	}
 	for i, h := range v.hypotheses {
 		out := Hypothesis{Name: h.name, Label: h.label, Control: h.isControl, Variant: h.best.document()}

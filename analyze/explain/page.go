@@ -47,6 +47,9 @@ func (v *investigation) hypothesisSection(full bool) []report.Section {
 		variants += len(h.variants)
 	}
 	heading := fmt.Sprintf("Each at its best, of %d variants", variants)
+	if len(v.observations) == 0 {
+		heading = fmt.Sprintf("Each at its worst, of %d variants", variants)
+	}
 	if len(v.hypotheses) == 1 {
 		heading, table.Header[0], table.Rows[0][0].Text = "The simulation beside what was observed", "", v.hypotheses[0].name
 	}
@@ -72,27 +75,36 @@ func joinSentences(sentences ...string) string {
 
 // pausesTake sets a table's count beside the simulated rate of pauses, which its pattern alone does not.
 func (v *investigation) pausesTake() string {
-	var shown int64
-	for _, row := range v.rowsOf("") {
-		shown += row.PauseTx.V
-	}
-	if shown <= 0 || len(v.suspects) == 0 || v.suspects[0].best.run.Totals.PauseFrames == 0 {
+	i := slices.IndexFunc(v.observations, func(o observation) bool { return slices.ContainsFunc(o.rows, sentPauses) })
+	if i < 0 || len(v.suspects) == 0 {
 		return ""
 	}
-	t := &v.suspects[0].best.run.Totals
-	span := float64(t.End) * float64(shown) / float64(t.PauseFrames)
-	if span >= float64(unit.Second) {
-		return ""
+	table, run := &v.observations[i], v.suspects[0].best.run
+	var shown float64
+	for _, row := range table.rows {
+		shown += float64(row.PauseTx.V)
 	}
-	return fmt.Sprintf("At the simulated rate the table's %s take %s, so the real overload was brief.",
-		output.Plural(shown, "pause"), unit.Time(span).Short())
+	simulated, _ := table.pausesIn(run)
+	span := float64(run.Totals.End) * shown / float64(simulated)
+	take := func() string {
+		return fmt.Sprintf("At the simulated rate the table's %s take %s", output.Plural(int64(shown), "pause"), unit.Time(span).Short())
+	}
+	switch interval := table.Interval; {
+	case interval > 0 && span > 2*float64(interval):
+		return fmt.Sprintf("The switch paused %.0f times as often as the simulation, whose workload may be too light.", span/float64(interval))
+	case interval > 0:
+		return take() + ", against the " + interval.Short() + " that it covers."
+	case span < float64(unit.Second):
+		return take() + ", which suggests a brief overload."
+	}
+	return ""
 }
 
 // weakEvidence warns that few marks can be normal, when the control shows it.
 func (v *investigation) weakEvidence() string {
 	control := v.hypotheses[len(v.hypotheses)-1]
 	t := &control.best.run.Totals
-	if !control.isControl || len(v.observations) == 0 || t.PauseFrames > 0 || t.ECNMarked == 0 || 100*t.ECNMarked > t.DataPackets {
+	if !control.isControl || len(v.observations) == 0 || t.PauseFrames > 0 || t.Drops > 0 || t.ECNMarked == 0 || 100*t.ECNMarked > t.DataPackets {
 		return ""
 	}
 	return fmt.Sprintf("Even the healthy control marks only %s of packets.",
@@ -103,8 +115,11 @@ func (v *investigation) notSimulated() string {
 	if len(v.unsimulatedCauses()) == 0 {
 		return ""
 	}
-	return "Also open: marks that went uncounted (read the NICs' np_ecn_marked_roce_packets), " +
-		"and traffic in another class or on another path (`show queuing interface`)."
+	const elsewhere = "traffic in another class or on another path (`show queuing interface`)."
+	if !v.mayMark() {
+		return "Also open: " + elsewhere
+	}
+	return "Also open: marks that went uncounted (read the NICs' np_ecn_marked_roce_packets), and " + elsewhere
 }
 
 func (v *investigation) header(first string, withWorkload bool) []string {
@@ -195,7 +210,7 @@ var decisiveKeys = []string{"pfc.xoff", "pfc.xon", "pfc.alpha", "ecn.kmin", "ecn
 
 func (v *investigation) causeSection(full bool) []report.Section {
 	causes := v.causes()
-	if !full && len(v.hypotheses) > 1 {
+	if tried, _ := v.tried(); !full && tried > 1 {
 		return nil
 	}
 	var list report.List

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -33,15 +34,24 @@ type outcome struct {
 }
 
 // beats prefers a trial that stands, then the higher score. With nothing observed to tell them
-// apart, the workload that pauses most is the one worth explaining.
+// apart, the run that goes worst is the one worth explaining.
 func (t *trial) beats(other *trial) bool {
 	if t.stands != other.stands {
 		return t.stands
 	}
 	if len(t.matches) == 0 {
-		return t.run.Totals.PauseFrames > other.run.Totals.PauseFrames
+		return slices.Compare(harm(t.run), harm(other.run)) > 0
 	}
 	return t.score > other.score
+}
+
+// harm measures what went wrong in a run, gravest first.
+func harm(run *result.Run) []int64 {
+	var stalls int64
+	if run.EndReason == result.Stalled {
+		stalls = 1
+	}
+	return []int64{int64(len(run.Deadlocks)), stalls, run.Totals.Drops, run.Totals.PauseFrames}
 }
 
 // A bench runs the simulations of one explanation.
@@ -154,14 +164,22 @@ func (c *runCache) get(ctx context.Context, workload string, observation int) ou
 	variation := scenarios.Variation{Set: c.variant.set, Workload: workload}
 	if observation != asIs && len(c.observations[observation].With) > 0 {
 		variation.Set = slices.Concat(variation.Set, c.observations[observation].With)
+		if slices.ContainsFunc(c.observations[observation].With, choosesTraffic) {
+			variation.Workload = ""
+		}
 	} else {
 		observation = asIs
 	}
-	key := runKey{workload, observation}
+	key := runKey{variation.Workload, observation}
 	if _, made := c.done[key]; !made && c.err == nil {
 		c.done[key], c.err = c.simulate(ctx, c.base, variation, c.options)
 	}
 	return c.done[key]
+}
+
+// choosesTraffic is true of a change that says itself what was being sent.
+func choosesTraffic(o scenarios.Override) bool {
+	return strings.EqualFold(o.Path, "workload") || strings.EqualFold(o.Path, "traffic")
 }
 
 // judge fills in t's matches. Those that need a run of their own are skipped if t cannot become the best.
@@ -192,11 +210,17 @@ func (c *runCache) matchWherever(ctx context.Context, observation int, workloads
 	o := &c.observations[observation]
 	match := Match{Observation: o.Name}
 	for _, workload := range workloads {
-		if run := c.get(ctx, workload, observation).run; c.err == nil && o.When.Check(run).Passed {
+		run := c.get(ctx, workload, observation).run
+		if c.err != nil {
+			break
+		}
+		if condition := o.When.Check(run); condition.Passed {
 			match = o.match(run)
 			if match.Workload = workload; !match.Reproduced {
 				break
 			}
+		} else if !match.Reproduced {
+			match.Reason = condition.Reason
 		}
 	}
 	return match

@@ -1,28 +1,29 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/sim/result"
 )
 
 // verdict gives the answer in plain words, and claims no more than the simulations can show.
 func (v *investigation) verdict() report.Verdict {
 	verdict := report.Verdict{Tone: report.Warning}
-	switch {
+	switch tried, _ := v.tried(); {
 	case len(v.suspects) == 0:
 		verdict.Text = fmt.Sprintf("No simulation of this scenario reproduces %s, so it is unexplained. "+
 			"The settings, cabling or workload may differ from the real ones.", joinWords(v.requiredNames(), "together with"))
-	case len(v.hypotheses) > 1:
+	case tried > 1:
 		verdict.Text = v.amongHypotheses()
 	default:
 		verdict = v.ofOneModel()
 	}
-	verdict.Detail = joinSentences(v.whereThePausesAre(), v.doubtAboutConfig())
+	verdict.Detail = joinSentences(v.whichWorkload(), v.whereThePausesAre(), v.pausesOutside(), v.notJudged(), v.doubtAboutConfig())
 	return verdict
 }
 
@@ -38,7 +39,7 @@ func (v *investigation) requiredNames() (names []string) {
 
 // inShort is each cause as a clause.
 var inShort = map[CauseID]string{
-	Healthy:          "nothing is wrong",
+	Healthy:          "nothing pauses or drops",
 	ECNAbovePFC:      "PFC holds the queue below its marking threshold",
 	ECNOff:           "ECN is off for the class",
 	MarkerBlind:      "the marker watches a queue that is not the backlog",
@@ -49,61 +50,112 @@ var inShort = map[CauseID]string{
 	ShortHeadroom:    "headroom is too small",
 	Deadlock:         "pauses deadlock",
 	LinkErrors:       "a link loses frames",
-	Unexplained:      "frames are lost for another reason",
 }
 
+func (d *diagnosis) inShort() string { return cmp.Or(d.clause, inShort[d.id]) }
+
 func (v *investigation) amongHypotheses() string {
-	var ids []CauseID
-	labels := map[CauseID][]string{}
-	for _, s := range v.suspects {
-		id := s.causes[0].id
-		ids, labels[id] = appendNew(ids, id), append(labels[id], s.label)
-	}
 	var clauses []string
-	for _, id := range ids {
-		clauses = append(clauses, fmt.Sprintf("%s (%s)", inShort[id], strings.Join(labels[id], ", ")))
+	labels := map[string][]string{}
+	for _, s := range v.suspects {
+		clause := s.causes[0].inShort()
+		clauses, labels[clause] = appendNew(clauses, clause), append(labels[clause], s.label)
 	}
-	tried := len(slices.DeleteFunc(slices.Clone(v.hypotheses), func(h *hypothesis) bool { return h.isControl }))
+	for i, clause := range clauses {
+		clauses[i] = fmt.Sprintf("%s (%s)", clause, strings.Join(labels[clause], ", "))
+	}
+	tried, _ := v.tried()
 	if len(v.requiredNames()) == 0 {
-		return fmt.Sprintf("Nothing observed tells the %d hypotheses about this switch apart. In simulation, %s.", tried, joinWords(clauses, "or"))
+		return fmt.Sprintf("No PFC table or required observation rules out any of the %d hypotheses about this switch. In simulation, %s.",
+			tried, joinWords(clauses, "or"))
 	}
-	return fmt.Sprintf("The cause is not settled, and a fit is not proof. Of %d hypotheses about this switch, %d reproduce %s: %s.",
-		tried, len(v.suspects), joinWords(v.requiredNames(), "with"), joinWords(clauses, "or"))
+	verb := "reproduce"
+	if len(v.suspects) == 1 {
+		verb = "reproduces"
+	}
+	return fmt.Sprintf("The cause is not settled, and a fit is not proof. Of %d hypotheses about this switch, %d %s %s: %s.",
+		tried, len(v.suspects), verb, joinWords(v.requiredNames(), "with"), joinWords(clauses, "or"))
 }
 
 func (v *investigation) ofOneModel() report.Verdict {
-	first := &v.suspects[0].causes[0]
-	verdict := report.Verdict{Tone: report.Bad, Text: "In simulation, " + inShort[first.id] + "."}
-	switch {
+	only := v.suspects[0]
+	var clauses []string
+	for i := range only.causes {
+		clauses = append(clauses, only.causes[i].inShort())
+	}
+	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + joinWords(clauses, "and") + "."}
+	switch first := &only.causes[0]; {
+	case only.best.score < len(v.observations):
+		verdict.Text += fmt.Sprintf(" That reproduces only %d of %s.", only.best.score, output.Plural(len(v.observations), "observation"))
 	case len(v.observations) > 0:
-		verdict.Tone = report.Warning
 		verdict.Text += " That can account for what was observed, but a fit is not proof."
-	case first.id == Healthy:
+	case first.id != Healthy:
+		verdict.Tone = report.Bad
+	case first.counted && len(v.base.Observed) == 0:
 		verdict.Tone = report.Good
 	}
 	return verdict
 }
 
-// whereThePausesAre answers the worry that the congested link itself sent no pauses.
-func (v *investigation) whereThePausesAre() string {
-	rows := v.rowsOf("")
-	if len(v.suspects) == 0 || !slices.ContainsFunc(rows, sentPauses) || !pausesOnlyHosts(v.base, rows) {
+// whichWorkload names the workload explained, where no table of hypotheses does.
+func (v *investigation) whichWorkload() string {
+	if len(v.base.Workloads) < 2 || len(v.observations) > 0 || len(v.hypotheses) > 1 {
 		return ""
 	}
-	best := v.suspects[0].best
-	for _, root := range best.run.PauseRoots {
-		port, f := portID(v.base, root.Node, root.Port), v.base.Fabric
-		if f.NICs[port] != nil || f.NICs[port.Peer()] != nil {
-			continue
-		}
-		text := fmt.Sprintf("Pauses on host ports only are what congestion on the link from %s to %s should produce: "+
-			"a switch pauses the ports that feed a bottleneck.", root.Name(), f.PortName(port.Peer()))
-		if id := v.suspects[0].causes[0].id; id == MarkerBlind || id == ECNAbovePFC {
-			text += " The missing marks are the puzzle."
-		}
-		return text
+	return fmt.Sprintf("That is under %q; none of the %d workloads fares worse.", v.hypotheses[0].best.workload, len(v.base.Workloads))
+}
+
+// whereThePausesAre answers the worry that the congested link itself sent no pauses.
+func (v *investigation) whereThePausesAre() string {
+	if len(v.suspects) == 0 || len(v.suspects[0].best.run.PauseRoots) == 0 || !pausesOnlyHosts(v.base, v.allRows()) {
+		return ""
 	}
-	return ""
+	first, f := v.suspects[0], v.base.Fabric
+	root := first.best.run.PauseRoots[0]
+	port := portID(v.base, root.Node, root.Port)
+	if f.NICs[port] != nil || f.NICs[port.Peer()] != nil {
+		return ""
+	}
+	text := fmt.Sprintf("Pauses on host ports only are what congestion on the link from %s to %s should produce: "+
+		"a switch pauses the ports that feed a bottleneck.", root.Name(), f.PortName(port.Peer()))
+	if id := first.causes[0].id; (id == MarkerBlind || id == ECNAbovePFC) && first.best.run.Totals.ECNMarked == 0 && v.marksWereWatched(first) {
+		text += " The missing marks are the puzzle."
+	}
+	return text
+}
+
+// marksWereWatched reports whether the user said something of marks that the suspect reproduces.
+func (v *investigation) marksWereWatched(s *suspect) bool {
+	for i, o := range v.observations {
+		if o.Saw != nil && o.With == nil && o.When == nil && s.best.matches[i].Reproduced && strings.Contains(o.Saw.Text, "mark") {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *investigation) pausesOutside() string {
+	var ports []string
+	for _, row := range v.allRows() {
+		if pausedOutside(row) {
+			ports = append(ports, row.Port)
+		}
+	}
+	if ports == nil {
+		return ""
+	}
+	return "This does not account for the pauses counted on " + nxos.ListPorts(ports) + ", which the topology lacks."
+}
+
+// notJudged gives the reason for each observation that no hypothesis has the data for, as after a misspelt port.
+func (v *investigation) notJudged() string {
+	var sentences []string
+	for i, o := range v.observations {
+		if every(v.hypotheses, func(h *hypothesis) bool { return h.best.matches[i].Reason != "" }) {
+			sentences = append(sentences, fmt.Sprintf(`"%s" could not be judged: %s.`, o.Name, v.hypotheses[0].best.matches[i].Reason))
+		}
+	}
+	return joinSentences(sentences...)
 }
 
 func (v *investigation) doubtAboutConfig() string {
