@@ -58,6 +58,9 @@ func diagnose(o outcome) (found []diagnosis) {
 	}
 	found = diagnoseDrops(o)
 	for _, root := range o.run.PauseRoots {
+		if sendsIntoDeadLink(o, root) {
+			continue
+		}
 		// A root with under a tenth of the pauses is not what the user is asking about.
 		if 10*root.PauseFrames >= o.run.Totals.PauseFrames || len(found) == 0 {
 			found = addOnce(found, diagnosePauses(o, root))
@@ -80,6 +83,12 @@ func diagnose(o outcome) (found []diagnosis) {
 		return []diagnosis{{id: Healthy, counted: true,
 			summary: fmt.Sprintf("Nothing pauses or drops, with %s marked.", output.Plural(totals.ECNMarked, "packet"))}}
 	}
+}
+
+// sendsIntoDeadLink is true of a queue whose marks are lost with its frames, so that they say nothing of its senders.
+func sendsIntoDeadLink(o outcome, root result.PauseRoot) bool {
+	port := portIn(o.run, root.Node, root.Port)
+	return 2*port.DropsBy[counter.DropLink] > port.TxPackets.V
 }
 
 func addOnce(found []diagnosis, d diagnosis) []diagnosis {

@@ -75,7 +75,7 @@ func (r *reading) findBusiest() {
 	r.main, r.busiest = &collect.Switch{}, "PORT"
 	most := int64(-1)
 	for i, s := range r.lab.Switches {
-		if i == 0 {
+		if i == 0 || most < 0 && r.main.Profile() == nil && s.Profile() != nil {
 			r.main = s
 		}
 		for _, port := range s.Ports {
@@ -113,6 +113,9 @@ func (r *reading) verdict() report.Verdict {
 		verdict.Detail = "No platform fits the model, " + model.V + "."
 	case config != nil:
 		verdict.Detail = "The config's commands do not tell the switch model."
+	}
+	if len(r.lab.Switches) > 1 && verdict.Detail != "" {
+		verdict.Detail = r.main.Name.V + ": " + verdict.Detail
 	}
 	return verdict
 }

@@ -83,7 +83,7 @@ func (v *investigation) ofOneModel() report.Verdict {
 	for i := range only.causes {
 		clauses = append(clauses, only.causes[i].inShort())
 	}
-	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + joinWords(clauses, "and") + "."}
+	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + strings.Join(clauses, "; also, ") + "."}
 	switch first := &only.causes[0]; {
 	case only.best.score < len(v.observations):
 		verdict.Text += fmt.Sprintf(" That reproduces only %d of %s.", only.best.score, output.Plural(len(v.observations), "observation"))

@@ -71,6 +71,14 @@ func TestTheVerdictIsTrueOfTheRun(t *testing.T) {
 			[]string{"some senders ignore CNPs"}, nil,
 		},
 		"a queue above Kmin": {[]string{star, "switch.ecn={kmax: 5MB, pmax: 0}"}, []string{"PFC starts before the first mark"}, []string{"below its"}},
+		"a dead link": {
+			[]string{star, "nic.transport.timeout=none", "topology.faults=[{link: [h2, s0], fails_at: 100us}]"},
+			[]string{"a link loses frames."}, []string{"slow-feedback"},
+		},
+		"pastes of two switches": {
+			[]string{write(t, "other.txt", "hostname other\nclass-map type qos match-all A\n  match dscp 26\n"), editedConfig(t, "no system", "hostname old\nno system")},
+			[]string{"old: The platform is nexus-5600"}, nil,
+		},
 		"a stalled receiver": {[]string{star, "duration=1ms", "hosts.h2.nic.receive.stall_at=100us"}, []string{"h2 stops taking packets at 100 us"}, nil},
 		"one hypothesis of several variants": {
 			[]string{"n5624q", short, "observed=null", "switch={marker.watches: voq, marker.unit: cells, voq.speedup: 2}"},
