@@ -140,7 +140,7 @@ func markAfterPause(q queue) []finding.Finding {
 	switch {
 	case senders <= smallestIncast:
 		f.Verdict = finding.Pass
-		f.Summary = fmt.Sprintf("Marking at %s comes before the pause at %s%s a port, at any fan-in.", mark, pause, assumedIf(assumed))
+		f.Summary = fmt.Sprintf("Marking at %s comes before the pause at %s%s a port, in any incast.", mark, pause, assumedIf(assumed))
 		f.Detail += ". A burst can still outrun the CNPs."
 		f.Next = "See how often it pauses with `rocelab import`, then `rocelab run`."
 	case senders == noFanIn:
