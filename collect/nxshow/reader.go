@@ -191,7 +191,7 @@ func (r *reader) readLine(line paste.Line) {
 		return
 	}
 	// This spares a long config the openers. A row that was retyped may start with eth.
-	if c := line.Text[0]; r.inConfig && c >= 'a' && c <= 'z' && c != 'e' {
+	if c := line.Text[0]; r.inConfig && c >= 'a' && c <= 'z' && c != 'e' || isAccessListEntry(line.Text) {
 		return
 	}
 	r.inConfig = r.inConfig && line.Text[0] == '!'
@@ -315,4 +315,10 @@ func clip(s string) string {
 		return string(runes[:longest]) + "..."
 	}
 	return s
+}
+
+// isAccessListEntry knows the lines that make up most of a very long config, such as "10 permit ip any any".
+func isAccessListEntry(line string) bool {
+	verb, _, _ := strings.Cut(strings.TrimLeft(line, "0123456789 "), " ")
+	return verb == "permit" || verb == "deny" || verb == "remark"
 }
