@@ -42,7 +42,10 @@ var readers = []*reader{
 }
 
 func readersOf(file text.File) []*reader {
-	return slices.DeleteFunc(slices.Clone(readers), func(r *reader) bool { return isScenario(file) || !r.holds(file) })
+	if isScenario(file) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(readers), func(r *reader) bool { return !r.holds(file) })
 }
 
 func supported() string {

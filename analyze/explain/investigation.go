@@ -146,7 +146,7 @@ func (v *investigation) unexplained() (names []string) {
 func (v *investigation) document() *Document {
 	d := &Document{
 		Envelope: output.NewEnvelope(true), Name: v.base.Name, Seed: &v.base.Seed, Summary: v.verdict().Text,
-		Causes: v.causes(), Findings: orEmpty(v.findings), ConfigLines: linesOf(v.configs), Assumed: v.commonAssumptions(),
+		Causes: v.causes(), Findings: output.OrEmpty(v.findings), ConfigLines: linesOf(v.configs), Assumed: v.commonAssumptions(),
 	}
 	if len(v.suspects) > 0 {
 		d.Unexplained = v.unexplained()
@@ -183,7 +183,7 @@ func (v *investigation) document() *Document {
 }
 
 func (v *variant) document() Variant {
-	return Variant{Standing: v.stands, Assumes: orEmpty(v.details), Set: asMap(v.set), Workload: v.workload, Matches: v.matches}
+	return Variant{Standing: v.stands, Assumes: output.OrEmpty(v.details), Set: asMap(v.set), Workload: v.workload, Matches: v.matches}
 }
 
 // commonAssumptions returns the assumed values that the hypotheses do not vary.
@@ -221,6 +221,3 @@ func linesOf(configs []*nxos.Config) []nxos.Line {
 	}
 	return lines
 }
-
-// orEmpty keeps an empty list from becoming null, which in JSON means unknown.
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -61,16 +61,12 @@ func (v *investigation) hypothesisSection(full bool) []report.Section {
 		heading += ". Workloads: " + strings.Join(tried, ", ")
 	}
 	s := section(heading, table)
-	for _, text := range []string{joinSentences(v.leftUnexplained(), v.pausesTake(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
+	for _, text := range []string{output.JoinKnown(" ", v.leftUnexplained(), v.pausesTake(), v.weakEvidence(), v.notSimulated()), v.restingOn(full)} {
 		if text != "" {
 			s.Blocks = append(s.Blocks, report.Paragraph(text))
 		}
 	}
 	return []report.Section{s}
-}
-
-func joinSentences(sentences ...string) string {
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
 // pausesTake sets a table's count beside the simulated rate of pauses, which its pattern alone does not.

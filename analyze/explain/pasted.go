@@ -158,8 +158,8 @@ func anyLacks[Device any](devices []Device, has func(Device) bool) bool {
 
 func (r *reading) document() *Document {
 	d := &Document{
-		Envelope: output.NewEnvelope(false), Summary: r.verdict().Text, Findings: orEmpty(r.findings),
-		Causes: orEmpty(causesFromFaults(causesFromFindings(r.findings, r.platform), r.findings)), ConfigLines: linesOf(r.configs()),
+		Envelope: output.NewEnvelope(false), Summary: r.verdict().Text, Findings: output.OrEmpty(r.findings),
+		Causes: output.OrEmpty(causesFromFaults(causesFromFindings(r.findings, r.platform), r.findings)), ConfigLines: linesOf(r.configs()),
 		Commands: r.commands(), Starter: r.starter.Text(),
 	}
 	if r.platform != nil {

@@ -23,7 +23,7 @@ func (v *investigation) verdict() report.Verdict {
 	default:
 		verdict = v.ofOneModel()
 	}
-	verdict.Detail = joinSentences(v.whichWorkload(), v.whereThePausesAre(), v.pausesOutside(), v.notJudged(), v.doubtAboutConfig())
+	verdict.Detail = output.JoinKnown(" ", v.whichWorkload(), v.whereThePausesAre(), v.pausesOutside(), v.notJudged(), v.doubtAboutConfig())
 	return verdict
 }
 
@@ -155,7 +155,7 @@ func (v *investigation) notJudged() string {
 			sentences = append(sentences, fmt.Sprintf(`"%s" could not be judged: %s.`, o.Name, v.hypotheses[0].best.matches[i].Reason))
 		}
 	}
-	return joinSentences(sentences...)
+	return output.JoinKnown(" ", sentences...)
 }
 
 func (v *investigation) doubtAboutConfig() string {

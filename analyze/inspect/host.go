@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -38,11 +39,11 @@ func nicRows(n *seen.NIC) [][2]string {
 		counters = fmt.Sprintf("all %d are zero", len(n.Counts))
 	}
 	return [][2]string{
-		{"NIC", cmp.Or(joinKnown(", ", n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, n.MAC.V), noName)},
+		{"NIC", cmp.Or(output.JoinKnown(", ", n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, n.MAC.V), noName)},
 		{"Guessed", n.Guess},
-		{"Hardware", joinKnown(", ", n.Model.V, n.Driver.V, n.Firmware.V, spell(n.InfiniBand, either("native InfiniBand", "")))},
-		{"Link", joinKnown(", ", spell(n.Up, either("up", "down")), spell(n.Rate, unit.Rate.Short), spell(n.MTU, func(n unit.Bytes) string { return "MTU " + inBytes(n) }))},
-		{"QoS", joinKnown(", ",
+		{"Hardware", output.JoinKnown(", ", n.Model.V, n.Driver.V, n.Firmware.V, spell(n.InfiniBand, either("native InfiniBand", "")))},
+		{"Link", output.JoinKnown(", ", spell(n.Up, either("up", "down")), spell(n.Rate, unit.Rate.Short), spell(n.MTU, func(n unit.Bytes) string { return "MTU " + inBytes(n) }))},
+		{"QoS", output.JoinKnown(", ",
 			spell(n.TrustsDSCP, either("trusts DSCP", "trusts PCP")),
 			spell(n.PFCPriorities, func(set device.PrioritySet) string { return "PFC on " + cmp.Or(set.String(), "no priority") }),
 			spell(n.LinkPause, either("link-level pause on", "link-level pause off")),

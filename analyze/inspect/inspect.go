@@ -75,15 +75,13 @@ func document(lab *collect.Lab) *Document {
 	simulated := slices.ContainsFunc(lab.Captures, func(c *pcap.Summary) bool { return c.Simulated })
 	d := &Document{
 		Envelope: output.NewEnvelope(simulated), Files: lab.Files, Skipped: remarks(lab.Skipped), Notes: remarks(lab.Notes),
-		Switches: []Switch{}, Hosts: orEmpty(lab.Hosts), Links: orEmpty(lab.Links), Classes: orEmpty(traces(lab)), Captures: orEmpty(lab.Captures),
+		Switches: []Switch{}, Hosts: output.OrEmpty(lab.Hosts), Links: output.OrEmpty(lab.Links), Classes: output.OrEmpty(traces(lab)), Captures: output.OrEmpty(lab.Captures),
 	}
 	for _, s := range lab.Switches {
-		d.Switches = append(d.Switches, Switch{&s.Switch, orEmpty(cmp.Or(s.Config, &nxos.Config{}).Lines)})
+		d.Switches = append(d.Switches, Switch{&s.Switch, output.OrEmpty(cmp.Or(s.Config, &nxos.Config{}).Lines)})
 	}
 	return d
 }
-
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 func remarks(problems []source.Problem) []Remark {
 	list := []Remark{}
@@ -249,8 +247,4 @@ func either(yes, no string) func(bool) string {
 		}
 		return no
 	}
-}
-
-func joinKnown(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -55,9 +55,9 @@ func captureTotals(s *pcap.Summary) report.Table {
 		}
 		return output.Count(n) + " " + what
 	}
-	kinds := joinKnown(", ", some(f.RoCEv2, "RoCEv2"), some(f.RoCEv1, "RoCEv1"), some(f.PFC, "PFC"),
+	kinds := output.JoinKnown(", ", some(f.RoCEv2, "RoCEv2"), some(f.RoCEv1, "RoCEv1"), some(f.PFC, "PFC"),
 		some(f.LinkPause, "802.3x PAUSE"), some(f.Other, "other"), some(f.Unreadable, "unreadable"))
-	rows := [][]report.Cell{report.Row("Frames", joinKnown(": ", output.Count(f.All)+" in "+s.Duration.Short(), kinds))}
+	rows := [][]report.Cell{report.Row("Frames", output.JoinKnown(": ", output.Count(f.All)+" in "+s.Duration.Short(), kinds))}
 	if roce := f.RoCEv1 + f.RoCEv2; roce > 0 {
 		var opcodes []string
 		for _, o := range s.Opcodes {
@@ -65,7 +65,7 @@ func captureTotals(s *pcap.Summary) report.Table {
 		}
 		rows = append(rows,
 			report.Row("Opcodes", strings.Join(opcodes, ", ")),
-			report.Row("ICRC", joinKnown(", ", some(roce-f.CutOff-f.BadICRC, "good"), some(f.BadICRC, "bad"), some(f.CutOff, "not captured"))),
+			report.Row("ICRC", output.JoinKnown(", ", some(roce-f.CutOff-f.BadICRC, "good"), some(f.BadICRC, "bad"), some(f.CutOff, "not captured"))),
 			report.Row("ECN", output.Plural(t.Marked, "CE mark")+", "+output.Plural(t.CNPs, "CNP")),
 			report.Row("Loss", fmt.Sprintf("PSN gaps %s, NAKs %s, retransmitted %s", captured(t.Gaps), captured(t.NAKs), captured(t.Retransmitted))))
 	}

@@ -23,7 +23,7 @@ func switchHeading(s *collect.Switch) string {
 	if p := s.Profile(); p != nil {
 		platform = "platform " + p.Name
 	}
-	return joinKnown(", ", "Switch "+cmp.Or(s.Name.V, noName), s.Model.V, spell(s.Release, func(r string) string { return "release " + r }), platform)
+	return output.JoinKnown(", ", "Switch "+cmp.Or(s.Name.V, noName), s.Model.V, spell(s.Release, func(r string) string { return "release " + r }), platform)
 }
 
 func (v view) switchBlocks(s *collect.Switch) []report.Block {
@@ -60,7 +60,7 @@ func (v view) configBlocks(config *nxos.Config) []report.Block {
 				continue
 			}
 			if v.verbose || status == nxos.NotUnderstood || status == nxos.NotModelled || status == nxos.Ignored && tally[status] <= few {
-				items = append(items, joinKnown(": ", fmt.Sprintf("%s, `%s`, is %s", line.At.Short(), line.Text, status), line.Reason))
+				items = append(items, output.JoinKnown(": ", fmt.Sprintf("%s, `%s`, is %s", line.At.Short(), line.Text, status), line.Reason))
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func (v view) portBlocks(s *collect.Switch) []report.Block {
 		if p.Up.Known && !p.Up.V {
 			cells[1], rank = "down", 2
 		}
-		cells[1] = joinKnown(" in ", cells[1], p.Channel.V)
+		cells[1] = output.JoinKnown(" in ", cells[1], p.Channel.V)
 		for _, count := range []counter.Count{c.PauseTx, c.PauseRx, c.ECNMarked, p.Total(seen.IngressDrops), p.Total(seen.EgressDrops), p.Total(seen.CRCErrors)} {
 			if cells = append(cells, spell(seen.Fact[int64]{V: count.V, Known: count.Known}, output.Count[int64])); count.V > 0 {
 				rank = 0
@@ -105,7 +105,7 @@ func spellPFC(p *seen.SwitchPort) string {
 		state += " " + p.PFCPriorities.V.String()
 	}
 	if p.PFCMode.V == "auto" {
-		return joinKnown(": ", "auto", state)
+		return output.JoinKnown(": ", "auto", state)
 	}
 	return cmp.Or(state, p.PFCMode.V)
 }
@@ -124,7 +124,7 @@ func (v view) classBlocks(s *collect.Switch) []report.Block {
 			r := row{
 				fmt.Sprint(c.Group), spell(c.NoDrop, either("yes", "no")), share, spell(c.MTU, inBytes),
 				spell(c.XOFF, unit.Bytes.Short), spell(c.XON, unit.Bytes.Short), spell(c.Buffer, unit.Bytes.Short),
-				joinKnown(" to ", spell(c.Kmin, unit.Bytes.Short), spell(c.Kmax, unit.Bytes.Short)),
+				output.JoinKnown(" to ", spell(c.Kmin, unit.Bytes.Short), spell(c.Kmax, unit.Bytes.Short)),
 			}
 			if !v.verbose && !c.NoDrop.V && c.XOFF.V == 0 && !c.Kmin.Known {
 				continue
@@ -165,7 +165,7 @@ func spellCounts(counts seen.Counts) string {
 	for _, c := range counts {
 		if c.Value > 0 {
 			part := spell(seen.Fact[device.Group]{V: c.Group.V, Known: c.Group.Known}, func(g device.Group) string { return fmt.Sprintf("(group %d)", g) })
-			parts = append(parts, joinKnown(" ", c.Label, part, commas(c.Value)))
+			parts = append(parts, output.JoinKnown(" ", c.Label, part, commas(c.Value)))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/nxos"
@@ -105,7 +106,7 @@ func (v view) traceBlocks() []report.Block {
 		if nics[path] == nil {
 			paths = append(paths, path)
 		}
-		nics[path] = append(nics[path], cmp.Or(joinKnown("/", t.Host, t.NIC), "The host"))
+		nics[path] = append(nics[path], cmp.Or(output.JoinKnown("/", t.Host, t.NIC), "The host"))
 	}
 	for i, path := range paths {
 		paths[i] = nxos.ListPorts(nics[path]) + ": " + path
@@ -116,7 +117,7 @@ func (v view) traceBlocks() []report.Block {
 func (t *Trace) path() string {
 	steps := []string{fmt.Sprintf("%s sets ToS %d", t.Class.SetBy, t.Class.ToS.V), fmt.Sprint("DSCP ", t.DSCP)}
 	if t.Priority.Known {
-		steps = append(steps, joinKnown(" ", fmt.Sprint("priority ", t.Priority.V), spell(t.Lossless, either("(PFC on)", "(PFC off)"))))
+		steps = append(steps, output.JoinKnown(" ", fmt.Sprint("priority ", t.Priority.V), spell(t.Lossless, either("(PFC on)", "(PFC off)"))))
 	} else {
 		steps = append(steps, "priority unknown ("+t.Unknown+")")
 	}

@@ -37,6 +37,9 @@ func Version() string {
 	return "(devel)"
 }
 
+// OrEmpty keeps an empty list from becoming null, which in JSON means unknown.
+func OrEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
 // WriteJSON writes one indented document.
 func WriteJSON[Document any](w io.Writer, document Document) error {
 	encoder := json.NewEncoder(w)

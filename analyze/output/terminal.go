@@ -49,6 +49,11 @@ func Plural[N ~int | ~int64](n N, noun string) string {
 	return Count(n) + " " + noun
 }
 
+// JoinKnown joins the parts that are not empty.
+func JoinKnown(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
 // A Terminal writes cleaned text that fits Width. Its write error is returned by Flush.
 type Terminal struct{ w *bufio.Writer }
 

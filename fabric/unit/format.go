@@ -29,13 +29,14 @@ func (l ladder) exact(value float64) string {
 }
 
 func (l ladder) short(value float64) string {
-	scaled, name := l.climb(significant(value, 3))
+	scaled, name := l.climb(Significant(value, 3))
 	return decimal(scaled) + " " + name
 }
 
 func decimal(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
-func significant(value float64, digits int) float64 {
+// Significant rounds value to so many digits.
+func Significant(value float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
 	return rounded
 }
@@ -58,7 +59,7 @@ func (r Rate) String() string { return rateLadder.exact(float64(r)) }
 func (l Length) String() string { return lengthLadder.exact(float64(l) / float64(Metre)) }
 
 // String spells f as a percentage.
-func (f Fraction) String() string { return decimal(significant(100*float64(f), 12)) + "%" }
+func (f Fraction) String() string { return decimal(Significant(100*float64(f), 12)) + "%" }
 
 // String spells f as a decimal number.
 func (f Factor) String() string { return decimal(float64(f)) }
@@ -78,7 +79,7 @@ func (n Bytes) Short() string { return sizeLadder.short(float64(n)) }
 func (r Rate) Short() string { return rateLadder.short(float64(r)) }
 
 // Short rounds f to three digits, for people to read.
-func (f Fraction) Short() string { return decimal(significant(100*float64(f), 3)) + "%" }
+func (f Fraction) Short() string { return decimal(Significant(100*float64(f), 3)) + "%" }
 
 // MarshalJSON writes microseconds, so a field of this type has a name that ends in _us.
 func (t Time) MarshalJSON() ([]byte, error) { return []byte(decimal(t.Microseconds())), nil }

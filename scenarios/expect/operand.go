@@ -137,15 +137,10 @@ func (s shape) spell(n float64) string {
 	const digits = 5
 	switch {
 	case s.dimension != nil:
-		return s.dimension.spell(int64(math.Round(significant(n, digits))))
+		return s.dimension.spell(int64(math.Round(unit.Significant(n, digits))))
 	case n == math.Trunc(n):
 		return humanize.Commaf(n)
 	default:
-		return humanize.Commaf(significant(n, digits))
+		return humanize.Commaf(unit.Significant(n, digits))
 	}
-}
-
-func significant(n float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', digits, 64), 64)
-	return rounded
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 var (
@@ -201,6 +202,6 @@ func (c *compiler) giveUnit(node ast.Node, bare, beside operand) (operand, error
 		return c.problem(node, "%s has no unit, and %s is %s: add one, as in %v%s", bare.text, beside.text, d.noun, v.number, d.spelling)
 	}
 	// Rounding makes 2.3 us exactly 2,300,000 ps.
-	scaled := value{number: significant(v.number*d.scale, 15)}
+	scaled := value{number: unit.Significant(v.number*d.scale, 15)}
 	return constant(shape{kind: number, dimension: d, suffixed: true}, scaled), nil
 }
