@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/collect/pcap"
@@ -50,6 +51,13 @@ type Switch struct {
 	seen.Switch
 	Config *nxos.Config // nil without one
 	Shown  []text.File  // the texts that hold its show commands
+
+	configTexts []text.File // what Config was read from; they may hold secrets
+}
+
+// ConfigIsAllOf reports whether Config was read from the whole of this file, and from no other.
+func (s *Switch) ConfigIsAllOf(file text.File) bool {
+	return len(s.configTexts) == 1 && strings.TrimRight(s.configTexts[0].Text, "\n") == strings.TrimRight(file.Text, "\n")
 }
 
 // A Link is one cable.

@@ -143,6 +143,7 @@ func readNXOS(files []text.File, into *Switch) (err error) {
 		}
 	}
 	if len(configs) > 0 {
+		into.configTexts = configs
 		into.Config, err = nxos.ReadConfigParts(configs)
 	}
 	return errors.Join(append(faults, err)...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/setting"
@@ -63,12 +64,16 @@ func (n *node) platform() *profile.Platform {
 // configPath refers to the user's file if the loader will find the same lines in it, and no others.
 func (d *Draft) configPath(s *node) string {
 	config := s.files.Config
-	if file, ok := reread(config.Name); ok {
-		if loaded, err := nxos.ReadConfig(file); err == nil && loaded.QoSText() == config.QoSText() {
-			return d.refer(config.Name)
-		}
+	if file, ok := reread(config.Name); ok && (s.files.ConfigIsAllOf(file) || readsAs(file, config)) {
+		return d.refer(config.Name)
 	}
 	return d.putBeside(s, "config", config.QoSText())
+}
+
+// readsAs reports whether a file that holds more than the config, such as a log, gives the same QoS lines.
+func readsAs(file text.File, config *nxos.Config) bool {
+	loaded, err := nxos.ReadConfig(file)
+	return err == nil && loaded.QoSText() == config.QoSText()
 }
 
 // typed returns a switch port's settings as the loader makes them before any key.
