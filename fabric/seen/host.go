@@ -14,6 +14,7 @@ type Host struct {
 	// Jobs say which class the host's traffic really uses.
 	Jobs     []JobClass `json:"jobs,omitempty"`
 	Sections []Section  `json:"sections"`
+	Timing
 }
 
 // A NIC is one port of an adapter. Tools know it by different names.

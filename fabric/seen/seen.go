@@ -7,6 +7,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // A Fact is a value and the line that shows it. The zero Fact is unknown.
@@ -75,6 +76,15 @@ func (counts Counts) last(like Count) (found Count, ok bool) {
 		}
 	}
 	return found, ok
+}
+
+// Timing says what time a device's counters cover.
+type Timing struct {
+	// Interval is known when they were read more than once. Each count is then its growth over that
+	// time. Otherwise it is all that has added up since it was last cleared.
+	Interval Fact[unit.Time] `json:"interval_us,omitzero"`
+	// Simulated is true of a device that says it is not real. Its Interval is in simulated time.
+	Simulated bool `json:"simulated,omitempty"`
 }
 
 // A Section is a part of a file and what was made of it.

@@ -21,6 +21,7 @@ type Switch struct {
 	Internal []*SwitchPort `json:"internal_ports,omitempty"`
 	Pools    []*Pool       `json:"buffer_pools,omitempty"`
 	Sections []Section     `json:"sections"`
+	Timing
 }
 
 // A SwitchPort is a physical port or a port-channel.
