@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/scenarios/expect"
@@ -26,9 +27,9 @@ type document struct {
 }
 
 type replicates struct {
-	Count  int                 `json:"count"` // of the seeds behind Totals
-	Totals map[string]estimate `json:"totals"`
-	Runs   []sample            `json:"runs"`
+	Count  int                       `json:"count"` // of the seeds behind Totals
+	Totals map[string]batch.Estimate `json:"totals"`
+	Runs   []sample                  `json:"runs"`
 }
 
 func (s *study) document(request Request) document {
@@ -69,20 +70,20 @@ func writeJSON(w io.Writer, studies []*study, request Request) error {
 // A sheet gathers CSV rows under the names of the first.
 type sheet [][]string
 
-func (rows *sheet) add(s *study, sample sample, more ...column) {
-	row := slices.Concat([]column{
-		{"name", s.scenario.Name}, {"seed", strconv.FormatUint(sample.Seed, 10)}, {"simulated", "true"},
-		{"end_reason", string(sample.EndReason)},
+func (rows *sheet) add(s *study, sample sample, more ...output.Column) {
+	row := slices.Concat([]output.Column{
+		{Name: "name", Text: s.scenario.Name}, {Name: "seed", Text: strconv.FormatUint(sample.Seed, 10)},
+		{Name: "simulated", Text: "true"}, {Name: "end_reason", Text: string(sample.EndReason)},
 	}, more)
 	texts := make([]string, len(row))
 	if len(*rows) == 0 {
 		for i, c := range row {
-			texts[i] = c.name
+			texts[i] = c.Name
 		}
 		*rows = append(*rows, slices.Clone(texts))
 	}
 	for i, c := range row {
-		texts[i] = c.text
+		texts[i] = c.Text
 	}
 	*rows = append(*rows, texts)
 }
@@ -91,11 +92,11 @@ func (rows *sheet) add(s *study, sample sample, more ...column) {
 func totalRows(studies []*study) (rows sheet) {
 	for _, s := range studies {
 		for _, sample := range s.samples {
-			failed := column{name: "expectations_failed"}
+			failed := output.Column{Name: "expectations_failed"}
 			if sample.EndReason != result.Interrupted {
-				failed.text = strconv.Itoa(len(slices.DeleteFunc(slices.Clone(sample.outcomes), func(o expect.Outcome) bool { return o.Passed })))
+				failed.Text = strconv.Itoa(len(slices.DeleteFunc(slices.Clone(sample.outcomes), func(o expect.Outcome) bool { return o.Passed })))
 			}
-			rows.add(s, sample, append([]column{failed}, columns(sample.Totals)...)...)
+			rows.add(s, sample, append([]output.Column{failed}, output.Columns(sample.Totals)...)...)
 		}
 	}
 	return rows
@@ -105,7 +106,7 @@ func totalRows(studies []*study) (rows sheet) {
 func flowRows(studies []*study) (rows sheet) {
 	for _, s := range studies {
 		for _, flow := range s.first.Flows {
-			rows.add(s, s.samples[0], columns(flow)...)
+			rows.add(s, s.samples[0], output.Columns(flow)...)
 		}
 	}
 	return rows

@@ -1,95 +1,27 @@
 package run
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dustin/go-humanize"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/report"
-	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim/result"
 )
 
-// A column is one field of a result, as JSON names and spells it. An unknown value is empty.
-type column struct{ name, text string }
-
-// columns flattens a struct of numbers and text.
-func columns[Record any](record Record) (flat []column) {
-	whole := reflect.ValueOf(record)
-	for _, field := range reflect.VisibleFields(whole.Type()) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" {
-			continue
-		}
-		value := whole.FieldByIndex(field.Index)
-		text := value.String()
-		if value.Kind() != reflect.String {
-			number, _ := json.Marshal(value.Interface())
-			text = strings.TrimPrefix(string(number), "null")
-		}
-		flat = append(flat, column{name, text})
-	}
-	return flat
-}
-
-// An estimate is what several seeds say of one total. It is unknown unless every seed has a value.
-type estimate struct {
-	Mean counter.Reading[float64] `json:"mean"`
-	CI95 counter.Reading[float64] `json:"ci95"` // half the width of the 95% confidence interval
-	Min  counter.Reading[float64] `json:"min"`
-	Max  counter.Reading[float64] `json:"max"`
-}
-
-func estimateOf(values []float64) estimate {
-	if len(values) == 0 {
-		return estimate{}
-	}
-	// With weights gonum adds in order. Its vectorised sum rounds by the slice's place in memory.
-	mean, deviation := stat.MeanStdDev(values, slices.Repeat([]float64{1}, len(values)))
-	e := estimate{Mean: counter.Of(mean), Min: counter.Of(slices.Min(values)), Max: counter.Of(slices.Max(values))}
-	switch n := float64(len(values)); {
-	case n == 1:
-	case e.Min == e.Max: // summing would leave rounding noise
-		e.Mean, e.CI95 = e.Min, counter.Of(0.0)
-	default:
-		t := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975)
-		e.CI95 = counter.Of(t * stat.StdErr(deviation, n))
-	}
-	return e
-}
-
 // estimates returns each total's by its JSON name, and the number of seeds behind them: those that
 // were not interrupted.
-func estimates(samples []sample) (map[string]estimate, int) {
-	values, seeds := map[string][]float64{}, 0
+func estimates(samples []sample) (map[string]batch.Estimate, int) {
+	var whole []result.Totals
 	for _, sample := range samples {
-		if sample.EndReason == result.Interrupted {
-			continue
-		}
-		seeds++
-		for _, c := range columns(sample.Totals) {
-			if number, err := strconv.ParseFloat(c.text, 64); err == nil {
-				values[c.name] = append(values[c.name], number)
-			}
+		if sample.EndReason != result.Interrupted {
+			whole = append(whole, sample.Totals)
 		}
 	}
-	byName := map[string]estimate{}
-	for _, c := range columns(result.Totals{}) {
-		if len(values[c.name]) < seeds {
-			values[c.name] = nil
-		}
-		byName[c.name] = estimateOf(values[c.name])
-	}
-	return byName, seeds
+	return batch.Estimates(whole), len(whole)
 }
 
 func (s *study) estimateSection() []report.Section {

@@ -1,17 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"runtime"
-	"sync"
+	"errors"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/tap"
-	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/scenarios/expect"
 	"github.com/rocelab/rocelab/sim"
@@ -38,95 +33,49 @@ type sample struct {
 // simulateAll gives every scenario a study, even after ctx ends, so that none goes missing unremarked.
 func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Request, taps []tap.Tap, progress *output.Progress) ([]*study, error) {
 	studies := make([]*study, len(loaded))
-	meter := &meter{progress: progress, runs: len(loaded) * request.Replicates}
+	pool := batch.Pool{Workers: request.Threads, Meter: batch.NewMeter(progress, len(loaded)*request.Replicates)}
 	for i, scenario := range loaded {
 		studies[i] = &study{scenario: scenario, taps: taps}
-		if err := studies[i].simulate(ctx, request, meter); err != nil {
+		if err := studies[i].simulate(ctx, request, pool); err != nil {
 			return nil, err
 		}
 	}
 	return studies, nil
 }
 
-func (s *study) simulate(ctx context.Context, request Request, meter *meter) error {
-	threads := request.Threads
-	if request.Replicates > 1 {
-		threads = 1 // whole runs side by side beat threads within one
-	}
-	samples, failures := make([]sample, request.Replicates), make([]error, request.Replicates)
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(request.Threads, runtime.GOMAXPROCS(0)))
-	for i := range samples {
-		if i > 0 && ctx.Err() != nil {
-			samples, s.partial = samples[:i:i], true
-			break
+func (s *study) simulate(ctx context.Context, request Request, pool batch.Pool) (err error) {
+	s.samples, err = batch.Map(ctx, pool, request.Replicates, func(job *batch.Job) (sample, error) {
+		options := job.Options(s.scenario.Name)
+		if job.Index == 0 {
+			options.Series, options.Taps = request.Series || request.Report != "", s.taps
 		}
-		sample := &samples[i]
-		group.Go(func() error {
-			options := sim.Options{Threads: threads, Series: i == 0 && (request.Series || request.Report != "")}
-			if i == 0 {
-				options.Taps = s.taps
-			}
-			options.Progress = meter.track(s.scenario.Name)
-			failures[i] = s.replicate(ctx, i, options, sample)
-			return nil
-		})
-	}
-	_ = group.Wait() // failures are kept by seed, so that the one reported does not depend on timing
-	s.samples = samples
-	for _, sample := range samples {
+		return s.replicate(ctx, job.Index, options)
+	})
+	s.partial = len(s.samples) < request.Replicates
+	for _, sample := range s.samples {
 		s.partial = s.partial || sample.EndReason == result.Interrupted
 	}
-	return cmp.Or(failures...)
+	if errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return err
 }
 
-func (s *study) replicate(ctx context.Context, i int, options sim.Options, into *sample) (err error) {
-	scenario := s.scenario
-	if i > 0 {
-		// The seed also draws the traffic, so the scenario is built again.
-		if scenario, err = reseed(scenario, scenario.Seed+uint64(i)); err != nil {
-			return err
-		}
+func (s *study) replicate(ctx context.Context, i int, options sim.Options) (sample, error) {
+	scenario, err := batch.Reseed(s.scenario, s.scenario.Seed+uint64(i))
+	if err != nil {
+		return sample{}, err
 	}
 	run, err := sim.Run(ctx, &scenario.Experiment, options)
 	if err != nil {
-		return err
-	}
-	if run.EndReason != result.Interrupted {
-		options.Progress(run.Totals.End, 1)
+		return sample{}, err
 	}
 	if i == 0 {
 		s.first = run
 	}
-	*into = sample{Seed: scenario.Seed, EndReason: run.EndReason, Totals: run.Totals}
+	kept := sample{Seed: scenario.Seed, EndReason: run.EndReason, Totals: run.Totals}
 	for _, expectation := range s.scenario.Expect {
-		into.outcomes = append(into.outcomes, expectation.Check(run))
+		kept.outcomes = append(kept.outcomes, expectation.Check(run))
 	}
-	return nil
-}
-
-func reseed(scenario *scenarios.Scenario, seed uint64) (*scenarios.Scenario, error) {
-	override, err := scenarios.ParseOverride(fmt.Sprint("seed=", seed))
-	if err != nil {
-		return nil, err
-	}
-	return scenario.Vary(scenarios.Variation{Set: []scenarios.Override{override}})
-}
-
-// A meter adds up the progress of runs that may go side by side.
-type meter struct {
-	progress *output.Progress
-	runs     int
-	mu       sync.Mutex
-	done     unit.Fraction
-}
-
-func (m *meter) track(name string) func(unit.Time, unit.Fraction) {
-	var counted unit.Fraction
-	return func(now unit.Time, done unit.Fraction) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.done, counted = m.done+(done-counted)/unit.Fraction(m.runs), done
-		m.progress.Update(min(m.done, 1), fmt.Sprintf("%s at %s", name, now.Short()))
-	}
+	return kept, nil
 }
