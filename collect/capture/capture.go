@@ -52,6 +52,9 @@ type Reply struct {
 	// Unknown is why there is no text: the account may not run the command, or the device lacks it.
 	Unknown string `json:"unknown,omitempty"`
 	Text    string `json:"-"` // without the prompt and the command's echo
+	// File and Bytes say where in its snapshot's folder the text is stored. The Writer sets them.
+	File  string `json:"file,omitempty"`
+	Bytes int    `json:"bytes,omitempty"`
 }
 
 // A Poller reads one device, in one way, over one login.

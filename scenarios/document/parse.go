@@ -15,18 +15,11 @@ import (
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
-// Parse reads a file that holds one YAML document.
-func Parse(name, text string) (*Node, error) {
-	return parse(text, func(line, column int) source.Position {
-		return source.Position{File: name, Line: line, Column: column}
-	})
-}
-
 // ParseValue reads a value from a command line. Unless it opens with a bracket, a brace or a quote it
 // is taken as typed.
 func ParseValue(text string, at source.Position) (*Node, error) {
 	if text = strings.TrimSpace(text); needsYAML(text) {
-		return parse(text, func(int, int) source.Position { return at })
+		return scenario.parse(text, func(int, int) source.Position { return at })
 	}
 	if err := checkPrintable(text, at); err != nil {
 		return nil, err
@@ -45,6 +38,7 @@ func checkPrintable(text string, at source.Position) error {
 
 // A converter turns the library's syntax tree into Nodes.
 type converter struct {
+	format  Format
 	place   func(line, column int) source.Position
 	anchors map[string]anchor
 	values  int // so far, with aliases written out
@@ -57,10 +51,10 @@ type anchor struct {
 	values, height int
 }
 
-func parse(text string, place func(line, column int) source.Position) (*Node, error) {
-	c := &converter{place: place, anchors: map[string]anchor{}}
+func (f Format) parse(text string, place func(line, column int) source.Position) (*Node, error) {
+	c := &converter{format: f, place: place, anchors: map[string]anchor{}}
 	if len(text) > maxFileSize {
-		return nil, source.Problemf(place(0, 0), "a scenario may be %d MB at most: put long lists of flows in a csv file", maxFileSize>>20)
+		return nil, source.Problemf(place(0, 0), "%s %s may be %d MB at most: %s", f.Article, f.Noun, maxFileSize>>20, f.IfTooLarge)
 	}
 	tokens := tokenize(text)
 	if err := c.checkNesting(tokens); err != nil {
@@ -75,9 +69,9 @@ func parse(text string, place func(line, column int) source.Position) (*Node, er
 	})
 	switch {
 	case len(bodies) == 0:
-		return nil, source.Problemf(place(0, 0), "the file is empty: a scenario needs a topology and traffic")
+		return nil, source.Problemf(place(0, 0), "the file is empty: %s %s needs %s", f.Article, f.Noun, f.Needs)
 	case len(bodies) > 1:
-		return nil, source.Problemf(c.at(bodies[1].Body.GetToken()), "a second YAML document starts here: keep one scenario in each file")
+		return nil, source.Problemf(c.at(bodies[1].Body.GetToken()), "a second YAML document starts here: keep one %s in each file", f.Noun)
 	}
 	root := c.convert(bodies[0].Body, 0)
 	return root, errors.Join(c.faults...)
@@ -203,6 +197,9 @@ func (c *converter) mapping(at source.Position, pairs []*ast.MappingValueNode, d
 		}
 		key := c.convert(pair.Key, depth)
 		path := SplitPath(key.Text)
+		if c.format.WholeKeys {
+			path = []string{key.Text}
+		}
 		if key.Kind != Scalar || depth+len(path) > maxDepth {
 			c.fail(key.At, "this cannot be a key: write a word, or up to %d joined by dots", maxDepth)
 			continue
