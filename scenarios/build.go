@@ -61,8 +61,8 @@ type builder struct {
 
 func newBuilder(r recipe) *builder {
 	b := &builder{
-		Scenario: Scenario{recipe: r},
-		problems: problems{scenario: r.library.scenario, seen: map[source.Problem]bool{}},
+		recipe:   r,
+		scenario: r.library.scenario, seen: map[source.Problem]bool{},
 	}
 	b.decoder = document.Decoder{Report: b.report, Paths: keyPaths}
 	return b

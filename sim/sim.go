@@ -78,7 +78,7 @@ type Simulation struct {
 // New sets e up at time zero. The caller must Close it.
 func New(e *Experiment, options Options) (*Simulation, error) {
 	s := &Simulation{
-		Experiment: e, options: options, workload: workload{flows: e.Flows}, buffers: e.Fabric.Buffers(),
+		Experiment: e, options: options, flows: e.Flows, buffers: e.Fabric.Buffers(),
 		connections: make([]connection, len(e.Flows)), nextCheck: checkInterval,
 	}
 	s.stop(cmp.Or(e.Duration, unit.MaxTime), result.Duration)

@@ -103,13 +103,12 @@ func linesNotUnderstood(d *Device) (claims []Claim) {
 
 func (d *Device) unreadLine(line finding.Evidence) Claim {
 	sum := listLines("Line %s of the config is about QoS but was not understood.", "%d QoS lines%s were not understood")
-	return Claim{Places: []Place{{Device: d.Name}}, sum: sum, Finding: finding.Finding{
+	return Claim{Places: []Place{{Device: d.Name}}, sum: sum,
 		Rule:     "lines-not-understood",
 		Verdict:  finding.Unknown,
 		Detail:   "The switch may obey these lines, but the findings and any simulation leave out their effect.",
 		Evidence: []finding.Evidence{line},
-		Next:     "Check each for a typing slip, and judge whether it touches the RoCE class.",
-	}}
+		Next:     "Check each for a typing slip, and judge whether it touches the RoCE class."}
 }
 
 func linesNotModelled(d *Device) (claims []Claim) {
@@ -118,13 +117,12 @@ func linesNotModelled(d *Device) (claims []Claim) {
 	}
 	sum := listLines("Line %s of the config is about vPC or VXLAN, and is not modelled.", "%d vPC or VXLAN lines%s are not modelled")
 	for _, line := range d.Config.NotModelled() {
-		claims = append(claims, Claim{Places: []Place{{Device: d.Name}}, sum: sum, Finding: finding.Finding{
+		claims = append(claims, Claim{Places: []Place{{Device: d.Name}}, sum: sum,
 			Rule:     "lines-not-modelled",
 			Verdict:  finding.Unknown,
 			Detail:   "These lines set no QoS value, but the real paths and frames differ from those that were judged.",
 			Evidence: []finding.Evidence{line},
-			Next:     "Check by hand that peer links and tunnels carry the RoCE class, its ECN bits and its MTU.",
-		}})
+			Next:     "Check by hand that peer links and tunnels carry the RoCE class, its ECN bits and its MTU."})
 	}
 	return claims
 }

@@ -212,7 +212,7 @@ func TestUnknownIsNotZero(t *testing.T) {
 	if _, got := judge(t, Device{Counters: []counter.Port{{Port: "p"}}}); got != "" {
 		t.Errorf("found %s in unknown counters", got)
 	}
-	simulated := counter.Port{Port: "p", Counters: counter.Counters{PauseTx: counter.Of[int64](3)}}
+	simulated := counter.Port{Port: "p", PauseTx: counter.Of[int64](3)}
 	if _, got := judge(t, Device{Counters: []counter.Port{simulated}}); got != "warn pauses-sent" {
 		t.Errorf("found %s", got)
 	}

@@ -234,13 +234,12 @@ func hostsDisagree(adapters []*adapter) (claims []Claim) {
 			continue
 		}
 		other := users[common][0]
-		claims = append(claims, Claim{Places: []Place{a.Place}, Finding: finding.Finding{
+		claims = append(claims, Claim{Places: []Place{a.Place},
 			Rule: "hosts-disagree", Verdict: finding.Warn,
 			Summary:  fmt.Sprintf("Some hosts send RoCE with DSCP %d, and others with DSCP %d.", a.traces[0].DSCP, common),
 			Detail:   "The two directions of one connection may then travel in different classes.",
 			Evidence: append(citeJob(a.traces[0].Class), citeJob(other.traces[slices.IndexFunc(other.traces, usesCommon)].Class)...),
-			Next:     "Set one traffic class on every host, and see which priority counts packets in `ethtool -S DEVICE`.",
-		}})
+			Next:     "Set one traffic class on every host, and see which priority counts packets in `ethtool -S DEVICE`."})
 	}
 	return claims
 }
@@ -250,13 +249,12 @@ func cnpsUnpaced(adapters []*adapter) (claims []Claim) {
 	i := slices.IndexFunc(adapters, func(a *adapter) bool { return a.is(firstGeneration) })
 	for _, a := range adapters {
 		if spacing := settingOf[unit.Time](a, "dcqcn.min_time_between_cnps"); i >= 0 && !a.is(firstGeneration) && spacing.Known && spacing.V == 0 {
-			claims = append(claims, Claim{Places: []Place{a.Place}, Finding: finding.Finding{
+			claims = append(claims, Claim{Places: []Place{a.Place},
 				Rule: "cnps-unpaced", Verdict: finding.Warn,
 				Summary:  "A NIC sends a CNP for every mark, and a ConnectX-3 slows down for each.",
 				Detail:   "Later NICs cut their rate once in a period. The first generation is recalled to expect the receiver to pace CNPs.",
 				Evidence: append(shows(spacing, "min_time_between_cnps is 0"), shows(adapters[i].Model, "%s", adapters[i].Model.V)...),
-				Next:     "Raise min_time_between_cnps on the newer NICs; the DCQCN paper uses 50 us.",
-			}})
+				Next:     "Raise min_time_between_cnps on the newer NICs; the DCQCN paper uses 50 us."})
 		}
 	}
 	return claims

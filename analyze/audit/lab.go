@@ -120,7 +120,7 @@ func (in *inquiry) learnFromHosts(options *Options) {
 
 // gap says that a rule could not be judged, and what would let it be.
 func gap(rule string, where Place, evidence []finding.Evidence, summary, detail, next string) Claim {
-	c := Claim{Finding: finding.Finding{Rule: rule, Verdict: finding.Unknown, Summary: summary, Detail: detail, Evidence: evidence, Next: next}}
+	c := Claim{Rule: rule, Verdict: finding.Unknown, Summary: summary, Detail: detail, Evidence: evidence, Next: next}
 	if where != (Place{}) {
 		c.Places = []Place{where}
 	}

@@ -32,11 +32,12 @@ func (e end) expectsPFC() bool {
 
 // kind is the same for switch ports that the rules cannot tell apart.
 func (e end) kind() string {
-	kind := fmt.Sprint(e.pfc.v, "/", e.trust.v, "/", e.mtu.v, e.lossless)
+	var kind strings.Builder
+	kind.WriteString(fmt.Sprint(e.pfc.v, "/", e.trust.v, "/", e.mtu.v, e.lossless))
 	for _, dscp := range e.lossless {
-		kind += fmt.Sprint(e.priority(dscp).v)
+		kind.WriteString(fmt.Sprint(e.priority(dscp).v))
 	}
-	return kind
+	return kind.String()
 }
 
 // An aspect is a value and its evidence. With no evidence it is unknown.

@@ -109,10 +109,11 @@ func speedsDisagree(v *view) (found []finding.Finding) {
 
 func (v *view) farBelow(g device.Group, lowRate, highRate unit.Rate) finding.Finding {
 	low, high := v.portAt(lowRate).Classes[g].ECN, v.portAt(highRate).Classes[g].ECN
-	detail := "Thresholds usually rise with speed, at most in proportion, so one pair may be a slip or a leftover from a test."
+	var detail strings.Builder
+	detail.WriteString("Thresholds usually rise with speed, at most in proportion, so one pair may be a slip or a leftover from a test.")
 	for _, rate := range []unit.Rate{lowRate, highRate} {
 		if !slices.Contains(v.speeds, rate) {
-			detail += fmt.Sprintf(" No port runs at %s, so its values have no effect.", speedName(rate))
+			detail.WriteString(fmt.Sprintf(" No port runs at %s, so its values have no effect.", speedName(rate)))
 		}
 	}
 	return finding.Finding{
@@ -120,7 +121,7 @@ func (v *view) farBelow(g device.Group, lowRate, highRate unit.Rate) finding.Fin
 		Verdict: finding.Warn,
 		Summary: fmt.Sprintf("The %s ECN thresholds (%s/%s) are far below the %s ones.",
 			speedName(lowRate), low.Kmin.V, low.Kmax.V, speedName(highRate)),
-		Detail:   fmt.Sprintf("At %s they are %s/%s. %s", speedName(highRate), high.Kmin.V, high.Kmax.V, detail),
+		Detail:   fmt.Sprintf("At %s they are %s/%s. %s", speedName(highRate), high.Kmin.V, high.Kmax.V, detail.String()),
 		Evidence: v.quote(low.Kmin.Origin),
 		Next:     "Confirm that both pairs are meant.",
 	}

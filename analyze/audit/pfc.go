@@ -53,13 +53,12 @@ func autoButOff(d *Device) (claims []Claim) {
 		}
 		// Idle and unplugged ports show the same, so it is a fault only where the port is known to be in use.
 		inUse := live.Up.V || live.Neighbours != nil
-		c := Claim{Places: []Place{{d.Name, row.Port}}, sum: sumAutoOff, Finding: finding.Finding{
+		c := Claim{Places: []Place{{d.Name, row.Port}}, sum: sumAutoOff,
 			Rule:     "pfc-auto-off",
 			Verdict:  failIf(inUse && d.Config != nil && len(d.portView(row.Port).noDropGroups()) > 0),
 			Detail:   "Auto turns PFC on only when the peer agrees over DCBX. Ports that carry no RoCE need none.",
 			Evidence: quoteRows([]counter.Port{row}),
-			Next:     "On ports that carry RoCE, turn on DCBX at the peer, or set PFC on at both ends.",
-		}}
+			Next:     "On ports that carry RoCE, turn on DCBX at the peer, or set PFC on at both ends."}
 		if sent(row) || received(row) {
 			c.tally = 1
 		}

@@ -119,7 +119,7 @@ func (f files) write(t *testing.T) string {
 
 func onFX2() Request {
 	platform, _ := profile.FindPlatform("nexus-9300-fx2")
-	return Request{Options: audit.Options{Platform: platform}}
+	return Request{Platform: platform}
 }
 
 // A result is a check's JSON, as another program would read it.

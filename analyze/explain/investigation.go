@@ -29,7 +29,7 @@ type investigation struct {
 }
 
 func investigate(ctx context.Context, s *scenarios.Scenario, request Request, stderr io.Writer) (*investigation, error) {
-	v := &investigation{bench: bench{base: s, observations: observationsOf(s), threads: request.Threads}, hypotheses: hypothesesFor(s)}
+	v := &investigation{base: s, observations: observationsOf(s), threads: request.Threads, hypotheses: hypothesesFor(s)}
 	if !request.Quiet {
 		v.progress = output.NewProgress(stderr)
 		defer v.progress.Close()

@@ -129,9 +129,10 @@ func (t *Trace) path() string {
 	default:
 		steps = append(steps, fmt.Sprintf("qos-group %d (%s)", t.Group.V, spell(t.NoDrop, either("no-drop", "drops"))))
 	}
-	path := strings.Join(steps, " > ")
+	var path strings.Builder
+	path.WriteString(strings.Join(steps, " > "))
 	for _, other := range t.Overrides {
-		path += fmt.Sprintf("; ToS %d from %s is not used", other.ToS.V, other.SetBy)
+		path.WriteString(fmt.Sprintf("; ToS %d from %s is not used", other.ToS.V, other.SetBy))
 	}
-	return path
+	return path.String()
 }

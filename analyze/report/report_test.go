@@ -18,7 +18,7 @@ import (
 
 // madeUpRun has a VOQ backlog far above its marker's ramp, and eight senders.
 func madeUpRun(name string, points int) *result.Run {
-	q := result.QueueSeries{Queue: result.Queue{Node: name, Port: "Ethernet1/11", Priority: 3}, Peer: name, Kmin: 64 * unit.KB, Kmax: 120 * unit.KB}
+	q := result.QueueSeries{Node: name, Port: "Ethernet1/11", Priority: 3, Peer: name, Kmin: 64 * unit.KB, Kmax: 120 * unit.KB}
 	flows := slices.Repeat([]result.FlowSeries{{From: name, To: "h9"}}, 8)
 	for i := range points {
 		wave := 1 + math.Sin(float64(i)/20)

@@ -145,9 +145,9 @@ func printed(t *testing.T, sections []report.Section) string {
 }
 
 func TestManyPausingPortsHideNeitherDropsNorMarks(t *testing.T) {
-	run := &result.Run{Ports: slices.Repeat([]counter.Port{{Counters: counter.Counters{PauseTx: counter.Of[int64](900)}}}, 50)}
-	run.Ports = append(run.Ports, counter.Port{Node: "marker", Counters: counter.Counters{ECNMarked: counter.Of[int64](1)}},
-		counter.Port{Counters: counter.Counters{Drops: counter.Of[int64](3), DropsBy: counter.DropCount{"wred": 1, "headroom": 2}}})
+	run := &result.Run{Ports: slices.Repeat([]counter.Port{{PauseTx: counter.Of[int64](900)}}, 50)}
+	run.Ports = append(run.Ports, counter.Port{Node: "marker", ECNMarked: counter.Of[int64](1)},
+		counter.Port{Drops: counter.Of[int64](3), DropsBy: counter.DropCount{"wred": 1, "headroom": 2}})
 	got := printed(t, portSection(run))
 	for _, want := range []string{"worst of 52", "marker:", "2 headroom, 1 wred", "900"} {
 		if !strings.Contains(got, want) {

@@ -86,7 +86,7 @@ func (p *parser) read(line pastedLine) {
 
 // readCommand reports whether the line is about QoS.
 func (p *parser) readCommand(line pastedLine, words []string) bool {
-	s := statement{Line: Line{At: line.at, Text: strings.Join(words, " "), Status: Modelled}}
+	s := statement{At: line.at, Text: strings.Join(words, " "), Status: Modelled}
 	if len(words) > 1 && strings.EqualFold(words[0], "no") {
 		s.negated, words = true, words[1:]
 	}

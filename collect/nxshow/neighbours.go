@@ -57,7 +57,7 @@ type neighbour struct {
 func meet(protocol string) func(*reader) {
 	return func(r *reader) {
 		r.addNeighbour()
-		r.port, r.neighbour = nil, &neighbour{Neighbour: seen.Neighbour{Protocol: shown(r, protocol)}}
+		r.port, r.neighbour = nil, &neighbour{Protocol: shown(r, protocol)}
 	}
 }
 

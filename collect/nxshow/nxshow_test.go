@@ -49,7 +49,7 @@ func facts(pointer any) string {
 		switch {
 		case value.Kind() == reflect.String && value.String() != "" && field.Name != "Name":
 			fmt.Fprintf(&out, " %s=%s", field.Name, value)
-		case value.Kind() == reflect.Struct && value.FieldByName("Known").Bool():
+		case value.Kind() == reflect.Struct && !field.Anonymous && value.FieldByName("Known").Bool():
 			fmt.Fprintf(&out, " %s=%v", field.Name, value.FieldByName("V"))
 		}
 	}

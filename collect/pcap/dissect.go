@@ -91,7 +91,7 @@ func newDissector() *dissector {
 }
 
 func (d *dissector) dissect(data []byte, link layers.LinkType, fileInterface int) step {
-	d.frame = frame{point: point{fileInterface: fileInterface}}
+	d.frame = frame{fileInterface: fileInterface}
 	at := firstStep(link)
 	for at < isOther {
 		if at == atIP {

@@ -39,7 +39,7 @@ type address struct {
 
 func newTally(rate unit.Rate) *tally {
 	return &tally{
-		Summary:   Summary{LinkRate: counter.Reading[unit.Rate]{V: rate, Known: rate > 0}},
+		LinkRate:  counter.Reading[unit.Rate]{V: rate, Known: rate > 0},
 		dissector: newDissector(), byAddress: map[address]*direction{}, pairs: matchmaker{},
 		pauses: pauses{rate: rate, byKey: map[senderKey]*sender{}},
 	}

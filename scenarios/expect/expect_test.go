@@ -31,12 +31,11 @@ func sample() *result.Run {
 			{Node: "h0", Port: "nic0", Peer: "mod1:Ethernet1/11"},
 			{Node: "h1", Port: "nic0", Peer: "mod1:Ethernet1/1"},
 			{Node: "h1", Port: "nic1", Peer: "mod1:Ethernet1/2"},
-			{Node: "mod1", Port: "Ethernet1/11", Peer: "h0", Priorities: []counter.Class{{Priority: 3}}, Counters: counter.Counters{
-				EgressMean: counter.Of(50 * unit.KB), DropsBy: counter.DropCount{counter.DropHeadroom: 4},
-			}},
+			{Node: "mod1", Port: "Ethernet1/11", Peer: "h0", Priorities: []counter.Class{{Priority: 3}},
+				EgressMean: counter.Of(50 * unit.KB), DropsBy: counter.DropCount{counter.DropHeadroom: 4}},
 		},
 		Jobs:       []result.Job{{Name: "2ms", JCT: counter.Of(4 * unit.Millisecond)}},
-		PauseRoots: []result.PauseRoot{{Queue: result.Queue{Node: "s0"}}},
+		PauseRoots: []result.PauseRoot{{Node: "s0"}},
 	}
 	run.Ports[0].PauseRx = counter.Of[int64](7)
 	run.Ports[2].PauseRx = counter.Of[int64](9)

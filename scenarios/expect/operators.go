@@ -85,7 +85,7 @@ func (c *compiler) logic(n *ast.BinaryNode) (operand, error) {
 	}
 	right, err := c.want(truth, n.Right)
 	decisive := n.Operator == "or" || n.Operator == "||"
-	return operand{shape: shape{kind: truth}, eval: func(in scope) (value, error) {
+	return operand{kind: truth, eval: func(in scope) (value, error) {
 		if v, err := left.eval(in); err != nil || v.truth == decisive {
 			return v, err
 		}
@@ -117,7 +117,7 @@ func (c *compiler) presence(n *ast.BinaryNode, subject ast.Node) (operand, error
 	if !o.optional {
 		return c.problem(n, "%s is never nil: compare it, or the len of a list, with a value", o.text)
 	}
-	return operand{shape: shape{kind: truth}, eval: func(in scope) (value, error) {
+	return operand{kind: truth, eval: func(in scope) (value, error) {
 		_, err := o.eval(in)
 		if lack, absent := errors.AsType[*noData](err); absent && lack.node != o.text {
 			return value{}, err
