@@ -31,6 +31,8 @@ type Count struct {
 	Value    uint64                           `json:"value"`
 	Label    string                           `json:"label"` // the device's own name for it
 	At       source.Position                  `json:"source"`
+	// Narrow is true of a counter of 32 bits, which starts again at zero when it is full.
+	Narrow bool `json:"narrow,omitempty"`
 }
 
 // A Measure says what a counter counts.

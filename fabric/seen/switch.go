@@ -2,6 +2,7 @@ package seen
 
 import (
 	"math"
+	"time"
 
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -13,6 +14,8 @@ type Switch struct {
 	Name    Fact[string] `json:"name,omitzero"`
 	Model   Fact[string] `json:"model,omitzero"`
 	Release Fact[string] `json:"release,omitzero"`
+	// Uptime is the time since the switch, or its SNMP agent, started. It tells of a reboot between readings.
+	Uptime Fact[time.Duration] `json:"-"`
 	// Platform is the profile that fits the model, if one does.
 	Platform Fact[string]  `json:"platform,omitzero"`
 	Watchdog Fact[bool]    `json:"watchdog,omitzero"`
@@ -38,6 +41,8 @@ type SwitchPort struct {
 	RxLoad  Fact[unit.Rate] `json:"rx_gbps,omitzero"`
 	TxLoad  Fact[unit.Rate] `json:"tx_gbps,omitzero"`
 	Cleared Fact[string]    `json:"counters_cleared,omitzero"` // how long ago, or never
+	// Discontinuity is the Uptime at which the counters last jumped (ifCounterDiscontinuityTime, RFC 2863).
+	Discontinuity Fact[time.Duration] `json:"-"`
 	// ObeysLinkPause and SendsLinkPause concern IEEE 802.3x, not PFC.
 	ObeysLinkPause Fact[bool] `json:"obeys_link_pause,omitzero"`
 	SendsLinkPause Fact[bool] `json:"sends_link_pause,omitzero"`
