@@ -21,7 +21,12 @@ func (c cellSize) round(frame uint16) unit.Bytes {
 }
 
 // A pool is the shared part of one slice of a buffer.
-type pool struct{ free unit.Bytes }
+type pool struct{ free, leastFree unit.Bytes }
+
+func (p *pool) take(cells unit.Bytes) {
+	p.free -= cells
+	p.leastFree = min(p.leastFree, p.free)
+}
 
 // An account is the buffer that one class of one ingress port holds. PFC is decided here, while ECN
 // looks at an egress queue, which is why their thresholds cannot be compared directly.
@@ -64,7 +69,7 @@ func (s *switchNode) admit(now unit.Time, l *lane, cells unit.Bytes, size uint16
 	voqFull := l.voq != nil && l.overfills(cells)
 	switch {
 	case held+cells <= a.threshold() && fromPool <= a.pool.free && !voqFull:
-		a.pool.free -= fromPool
+		a.pool.take(fromPool)
 	case a.headroom.level+cells <= a.headroomSize:
 		a.headroom.raise(cells)
 		s.pause(now, l)
@@ -100,7 +105,7 @@ func (l *lane) admitLossy(cells unit.Bytes, size uint16) bool {
 		a.dropped.add(counter.DropIngress, size)
 		return false
 	}
-	pool.free -= cells
+	pool.take(cells)
 	a.total.raise(cells)
 	l.held += cells
 	return true

@@ -37,7 +37,7 @@ func (s *Simulation) newSwitch(id topology.NodeID) *switchNode {
 	}
 	sw.node = s.newNode(sw)
 	for _, size := range s.buffers.Pools(id) {
-		sw.pools = append(sw.pools, pool{free: size})
+		sw.pools = append(sw.pools, pool{size, size})
 	}
 	for i, p := range ids {
 		sw.ports[i].settings = f.Ports[p]

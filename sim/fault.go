@@ -10,6 +10,7 @@ type fault struct {
 	failsAt unit.Time
 	dice    dice
 	lost    tally
+	damaged tally // those of the lost that a link which is up spoiled
 	logs    []*tapLog
 }
 
@@ -18,6 +19,9 @@ func (f *fault) intercepts(start, arrival unit.Time, next hop, body packet) bool
 	lost := f.loses(arrival)
 	if f.logPacket(start, next, body, lost); lost {
 		f.lost.add(body.size)
+		if arrival < f.failsAt {
+			f.damaged.add(body.size)
+		}
 	}
 	return lost
 }

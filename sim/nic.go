@@ -3,6 +3,7 @@ package sim
 import (
 	"math/bits"
 
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -43,6 +44,7 @@ type nicSetup struct {
 
 	dropped                                       losses
 	cnps, naks, rateCuts, timeouts, retransmitted int64
+	counts                                        counter.RDMA // those that are not among the above
 	firstCNP                                      unit.Time
 }
 
@@ -83,6 +85,8 @@ func (n *nic) arrive(now unit.Time, f *frame) {
 		n.onData(now, c, f)
 	} else if s := c.sender; s != nil { // otherwise the flow is over
 		s.onReply(now, f)
+	} else if f.flags&flagCE != 0 {
+		n.countCNPReceived(n.settings.CC.V != device.NoControl)
 	}
 }
 

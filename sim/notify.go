@@ -9,6 +9,7 @@ import (
 // packet's ACK, on a NIC that notifies that way.
 func (n *nic) onMark(now unit.Time, id target) (echo flags) {
 	settings := &n.settings.DCQCN
+	n.counts.MarksReceived++
 	if n.settings.CC.V == device.NoControl {
 		return 0
 	}
@@ -56,4 +57,14 @@ func (n *nic) sendCNP(now unit.Time, id target) {
 func (n *nic) countCNP(now unit.Time) {
 	n.cnps++
 	n.firstCNP = min(n.firstCNP, now)
+}
+
+// countCNPReceived also counts one that comes after its flow has finished, as a real queue pair
+// outlives its last message.
+func (n *nic) countCNPReceived(obeyed bool) {
+	if obeyed {
+		n.counts.CNPsHandled++
+	} else {
+		n.counts.CNPsIgnored++
+	}
 }

@@ -50,7 +50,7 @@ func (s *sender) onCNP(now unit.Time) {
 	if p.control == nil && !p.fixed {
 		p.control = congestion.New(n.settings, n.line)
 	}
-	if p.control != nil {
+	if n.countCNPReceived(p.control != nil); p.control != nil {
 		s.review(now)
 		p.control.OnCNP(now)
 		s.review(now)

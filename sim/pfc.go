@@ -48,6 +48,8 @@ type priorityFlow struct {
 	refresh             alarm
 	pausesSent, resumes int64
 	firstPause          unit.Time
+	heldSince           unit.Time
+	heldBefore          unit.Time // the length of the holds that have ended
 
 	// From the peer.
 	pausesReceived         int64
@@ -112,7 +114,7 @@ func (p *pfcPort) hold(now unit.Time, priority device.Priority, root queueID, de
 		return
 	}
 	p.blame(now, priority, root, depth)
-	flow.firstPause = min(flow.firstPause, now)
+	flow.firstPause, flow.heldSince = min(flow.firstPause, now), now
 	p.sendPause(now, priority)
 }
 
@@ -128,6 +130,7 @@ func (p *pfcPort) release(now unit.Time, priority device.Priority) {
 	if flow.holders--; flow.holders == 0 {
 		flow.refresh.cancel()
 		flow.resumes++
+		flow.heldBefore += now - flow.heldSince
 		p.send(now, pauseFrame{priority: priority})
 	}
 }

@@ -61,11 +61,13 @@ func (r *receiver) onData(now unit.Time, f *frame, echo flags) {
 	case r.reader != nil && r.reader.closed:
 		return
 	case p < before: // a duplicate, so the sender may have missed an ACK
+		r.nic.counts.Duplicates++
 	case r.holes != nil:
 		r.takeAnyOrder(now, p)
 	case p == before:
 		c.expected++
 	default:
+		r.nic.counts.OutOfSequence++
 		if !r.nak(now, echo) && echo != 0 {
 			r.nic.answer(now, c, kindCNP, 0, echo)
 		}

@@ -19,6 +19,9 @@ func (r *receiver) takeAnyOrder(now unit.Time, p psn) {
 	h, c := r.holes, r.connection
 	h.seen = max(h.seen, c.expected)
 	old := h.missing.len()
+	if p > h.seen {
+		r.nic.counts.OutOfSequence++
+	}
 	if p >= h.seen {
 		for ; h.seen < p; h.seen++ {
 			*h.missing.push() = h.seen

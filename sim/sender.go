@@ -155,8 +155,10 @@ func (s *sender) onReply(now unit.Time, f *frame) {
 	case kindACK:
 		s.acknowledge(now, p)
 	case kindNAK:
+		s.work.nic.counts.NAKsReceived++
 		s.onNAK(now, p)
 	case kindResend:
+		s.work.nic.counts.NAKsReceived++
 		if p >= s.work.done && p < s.highest {
 			*s.resend.push() = p
 			s.wake(now)

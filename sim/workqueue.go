@@ -120,7 +120,9 @@ func (w *workQueue) passMilestone(now unit.Time) bool {
 
 func (w *workQueue) settle(now unit.Time, how outcome) {
 	c, worker := &w.nic.connections[w.id], w.nic.worker
-	c.outcome, c.ended = how, now
+	if c.outcome, c.ended = how, now; how == gaveUp {
+		w.nic.counts.RetriesExceeded++
+	}
 	worker.settled++
 	worker.lastSettled = max(worker.lastSettled, now)
 	w.post.cancel()
