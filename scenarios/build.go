@@ -79,7 +79,7 @@ func (b *builder) build() (*Scenario, error) {
 	b.Description, b.Seed, b.Duration, b.Warmup = spec.Description.V, spec.Seed.V, spec.Duration.V, spec.Warmup.V
 	b.timed = b.Duration > 0 || !isSound
 	if b.Duration > 0 && b.Warmup >= b.Duration {
-		b.fail(spec.Warmup.Origin.At, "a warmup of %s leaves nothing of the duration, %s: shorten it, or run for longer", b.Warmup, b.Duration)
+		b.conflict(spec.Warmup.Origin.At, "a warmup of %s leaves nothing of the duration, %s: shorten it, or run for longer", b.Warmup, b.Duration)
 	}
 	if spec.Topology != nil {
 		b.buildTopology(spec.Topology)

@@ -39,7 +39,15 @@ func (b *builder) clash(p topology.PortID, origins []source.Origin, format strin
 			args[i] = strings.Replace(cited, " ("+at.String()+")", "", 1)
 		}
 	}
-	b.fail(at, format, args...)
+	b.conflict(at, format, args...)
+}
+
+// conflict records a fault that lies between values, each of which may be sound.
+func (b *builder) conflict(at source.Position, format string, args ...any) {
+	known := len(b.faults)
+	if b.fail(at, format, args...); len(b.faults) > known {
+		b.faults[known].Conflict = true
+	}
 }
 
 // cite gives a value with where it came from.

@@ -24,8 +24,8 @@ func ParseOverride(flag string) (Override, error) {
 
 func (o Override) String() string { return o.Path + "=" + o.Value }
 
-// place names the flag in messages.
-func (o Override) place() source.Position {
+// Place names the flag in messages.
+func (o Override) Place() source.Position {
 	const longest = 100
 	flag := o.String()
 	if len(flag) > longest {
@@ -71,13 +71,13 @@ func (b *builder) readOverride(o Override) (path []string, value *document.Node,
 	const mostSteps = 64
 	path = document.SplitPath(bracketsToDots.Replace(o.Path))
 	if len(path) > mostSteps || strings.ContainsFunc(o.Path, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		b.fail(o.place(), "this is not a path: write keys joined by dots, such as switch.ecn.kmin")
+		b.fail(o.Place(), "this is not a path: write keys joined by dots, such as switch.ecn.kmin")
 		return nil, nil, false
 	}
 	if value := b.recipe.typed[o]; value != nil {
 		return path, value, true
 	}
-	value, err := document.ParseValue(o.Value, o.place())
+	value, err := document.ParseValue(o.Value, o.Place())
 	b.report(err)
 	return path, value, err == nil
 }

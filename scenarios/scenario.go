@@ -56,21 +56,26 @@ type recipe struct {
 // Load reads the scenario at a path or, when there is no such file, the built-in of that name. The
 // error joins a source.Problem for each fault, in file order.
 func Load(nameOrPath string, set []Override) (*Scenario, error) {
-	info, err := os.Stat(nameOrPath)
-	if err != nil || info.IsDir() {
-		if file, ok := builtInFile(strings.ToLower(nameOrPath) + ".yaml"); ok {
-			return load(&library{scenario: file.Name, builtIn: true}, file, set)
-		}
-	}
-	if os.IsNotExist(err) && !strings.ContainsAny(nameOrPath, `./\`) {
-		return nil, source.Problemf(source.Position{}, "%q is neither a file nor a built-in scenario: %s",
-			nameOrPath, source.Suggest(nameOrPath, builtInNames()))
-	}
-	file, err := text.Read(nameOrPath)
+	files, file, err := readScenario(nameOrPath)
 	if err != nil {
 		return nil, err
 	}
-	return load(&library{scenario: file.Name, onDisk: true}, file, set)
+	return load(files, file, set)
+}
+
+func readScenario(nameOrPath string) (*library, text.File, error) {
+	info, err := os.Stat(nameOrPath)
+	if err != nil || info.IsDir() {
+		if file, ok := builtInFile(strings.ToLower(nameOrPath) + ".yaml"); ok {
+			return &library{scenario: file.Name, builtIn: true}, file, nil
+		}
+	}
+	if os.IsNotExist(err) && !strings.ContainsAny(nameOrPath, `./\`) {
+		return nil, text.File{}, source.Problemf(source.Position{}, "%q is neither a file nor a built-in scenario: %s",
+			nameOrPath, source.Suggest(nameOrPath, builtInNames()))
+	}
+	file, err := text.Read(nameOrPath)
+	return &library{scenario: file.Name, onDisk: true}, file, err
 }
 
 // Parse is Load for text in hand. Paths in it are relative to the folder of file.Name.

@@ -58,11 +58,10 @@ func diagnose(o outcome) (found []diagnosis) {
 	}
 	found = diagnoseDrops(o)
 	for _, root := range o.run.PauseRoots {
-		if sendsIntoDeadLink(o, root) {
+		if o.run.SendsIntoDeadLink(root) {
 			continue
 		}
-		// A root with under a tenth of the pauses is not what the user is asking about.
-		if 10*root.PauseFrames >= o.run.Totals.PauseFrames || len(found) == 0 {
+		if o.run.Matters(root) || len(found) == 0 {
 			found = addOnce(found, diagnosePauses(o, root))
 		}
 	}
@@ -83,12 +82,6 @@ func diagnose(o outcome) (found []diagnosis) {
 		return []diagnosis{{id: Healthy, counted: true,
 			summary: fmt.Sprintf("Nothing pauses or drops, with %s marked.", output.Plural(totals.ECNMarked, "packet"))}}
 	}
-}
-
-// sendsIntoDeadLink is true of a queue whose marks are lost with its frames, so that they say nothing of its senders.
-func sendsIntoDeadLink(o outcome, root result.PauseRoot) bool {
-	port := portIn(o.run, root.Node, root.Port)
-	return 2*port.DropsBy[counter.DropLink] > port.TxPackets.V
 }
 
 func addOnce(found []diagnosis, d diagnosis) []diagnosis {
@@ -140,7 +133,7 @@ func diagnosePauses(o outcome, root result.PauseRoot) diagnosis {
 	}
 	b := bottleneckOf(o, root, id)
 	d, marker, firstMark := diagnosis{at: b}, b.counters.MarkerMax.V, b.counters.FirstMark
-	marksFirst := firstMark.Known && firstMark.V <= root.FirstPause
+	marksFirst := o.run.MarksFirst(root)
 	switch watches := b.settings.Marker.Watches.V; {
 	case !b.class().ECN.Enabled.V:
 		d.id, d.summary = ECNOff, fmt.Sprintf("ECN is off for the class that backs up at %s, so only PFC can slow its senders.", b.Name())
@@ -219,14 +212,8 @@ func every[T any](list []T, holds func(T) bool) bool {
 func bottleneckOf(o outcome, root result.PauseRoot, id topology.PortID) *bottleneck {
 	f := o.scenario.Fabric
 	b := &bottleneck{PauseRoot: root, fabric: f, id: id, rate: f.LinkAt(id).Rate, cell: f.SwitchAt(id).Cell.V, settings: f.Ports[id]}
-	// Two groups may share the priority; the one that backed up is meant.
-	classes := portIn(o.run, root.Node, root.Port).Priorities
-	b.counters = &counter.Class{}
-	for i := range classes {
-		if c := &classes[i]; c.Priority == root.Priority && c.Group.Known && c.QueueMax.V >= b.counters.QueueMax.V {
-			b.counters, b.group = c, c.Group.V
-		}
-	}
+	b.counters = o.run.ClassAt(root)
+	b.group = b.counters.Group.V
 	b.kmin, b.kmax = b.settings.Ramp(b.group, b.cell)
 	return b
 }

@@ -12,6 +12,8 @@ import (
 type Problem struct {
 	At      Position
 	Message string // the cause, then the fix
+	// Conflict is true when values do not fit together, though each may be sound.
+	Conflict bool
 }
 
 // Problemf returns a Problem whose message should give the cause, then the fix.
