@@ -97,7 +97,7 @@ func (b *builder) build() (*Scenario, error) {
 		return nil, err
 	}
 	scenario := b.Scenario
-	scenario.Notes = b.inFileOrder(b.notes)
+	scenario.Notes, scenario.Masked = b.inFileOrder(b.notes), b.inFileOrder(b.Masked)
 	return &scenario, nil
 }
 

@@ -81,6 +81,12 @@ func (b *builder) compile(claim document.Text) *expect.Expectation {
 	compiled, err := b.recipe.library.expectations.get(claim, func(claim document.Text) (*expect.Expectation, error) {
 		return expect.Compile(claim.V, claim.At)
 	})
-	b.report(err)
+	if b.report(err); err == nil {
+		for _, span := range compiled.Windows {
+			if !slices.Contains(b.Windows, span) {
+				b.Windows = append(b.Windows, span)
+			}
+		}
+	}
 	return compiled
 }

@@ -62,13 +62,16 @@ func (b *builder) readNICBlock(node *document.Node) *nicBlock {
 			block.keys = append(block.keys, reader.read(entry)...)
 			continue
 		}
-		var known []string
-		for _, adapter := range profile.Adapters() {
-			known = append(known, adapter.Name)
-		}
-		block.profile = b.word(entry, known).V
+		block.profile = b.word(entry, adapterNames()).V
 	}
 	return block
+}
+
+func adapterNames() (names []string) {
+	for _, adapter := range profile.Adapters() {
+		names = append(names, adapter.Name)
+	}
+	return names
 }
 
 // setUpNICs gives every NIC its settings, and returns the fabric-wide NIC that switches are set up for.

@@ -54,10 +54,12 @@ func (p *problems) fail(at source.Position, format string, args ...any) {
 	}
 }
 
-func (p *problems) note(at source.Position, format string, args ...any) {
-	if note := (source.Problem{At: at, Message: fmt.Sprintf(format, args...)}); p.isNew(note) {
+func (p *problems) note(at source.Position, format string, args ...any) (note source.Problem, isNew bool) {
+	note = source.Problem{At: at, Message: fmt.Sprintf(format, args...)}
+	if isNew = p.isNew(note); isNew {
 		p.notes = append(p.notes, note)
 	}
+	return note, isNew
 }
 
 // exhausted reports whether to stop looking for more.

@@ -33,6 +33,7 @@ type Scenario struct {
 	// share the pointer.
 	Configs map[topology.NodeID]*nxos.Config
 	Notes   []source.Problem // for standard error; none is a fault
+	Masked  []source.Problem // those of the Notes in which a key overrides a config line
 	Inputs  []string         // the real files that it was read from
 
 	recipe recipe

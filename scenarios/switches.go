@@ -178,7 +178,9 @@ func (k *switchKind) set(port *device.Port, key key) {
 	}
 	for _, origin := range replaced {
 		if origin.InDevice {
-			k.note(key.at, "%s overrides the config line at %s", name, origin.At)
+			if note, isNew := k.note(key.at, "%s overrides the config line at %s", name, origin.At); isNew {
+				k.Masked = append(k.Masked, note)
+			}
 		}
 	}
 }

@@ -20,8 +20,9 @@ type Experiment struct {
 	Fabric   *fabric.Fabric
 	Flows    []traffic.Flow
 	Seed     uint64
-	Duration unit.Time // zero: until the flows finish or stall
-	Warmup   unit.Time // left out of means and percentiles
+	Duration unit.Time     // zero: until the flows finish or stall
+	Warmup   unit.Time     // left out of means and percentiles
+	Windows  []result.Span // each is summed up on its own
 }
 
 // Options choose how a run is carried out and what it records. None changes what happens in it.
@@ -72,6 +73,8 @@ type Simulation struct {
 	deadlocks   deadlocks
 	livelock    livelock
 	recorder    *recorder
+	edges       []unit.Time // of Windows, still to come
+	milestones  []milestone // at those that have passed
 	linkTaps    []*linkTap
 }
 
@@ -79,7 +82,7 @@ type Simulation struct {
 func New(e *Experiment, options Options) (*Simulation, error) {
 	s := &Simulation{
 		Experiment: e, options: options, flows: e.Flows, buffers: e.Fabric.Buffers(),
-		connections: make([]connection, len(e.Flows)), nextCheck: checkInterval,
+		connections: make([]connection, len(e.Flows)), nextCheck: checkInterval, edges: edgesOf(e.Windows),
 	}
 	s.stop(cmp.Or(e.Duration, unit.MaxTime), result.Duration)
 	if len(e.Flows) == 0 {
@@ -156,6 +159,9 @@ func (s *Simulation) nextBarrier() unit.Time {
 	if len(s.reroutes) > 0 {
 		consider(s.reroutes[0].at)
 	}
+	if len(s.edges) > 0 {
+		consider(s.edges[0])
+	}
 	if s.recorder != nil {
 		consider(s.recorder.next)
 	}
@@ -168,6 +174,9 @@ func (s *Simulation) atBarrier() {
 		for i := range s.connections {
 			s.warmPayload[i] = s.connections[i].expected
 		}
+	}
+	if len(s.edges) > 0 && s.now == s.edges[0] && s.now < s.end {
+		s.milestones, s.edges = append(s.milestones, s.milestone(true)), s.edges[1:]
 	}
 	for len(s.reroutes) > 0 && s.reroutes[0].at <= s.now {
 		s.setRoutes(s.reroutes[0])

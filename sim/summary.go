@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim/result"
 )
@@ -18,12 +19,23 @@ func (s *Simulation) Result() *result.Run {
 		s.findDeadlocks()
 	}
 	run := &result.Run{
-		EndReason: s.endReason(), Ports: s.Counters(), PauseRoots: s.pauseRoots(), Deadlocks: s.deadlocks.found,
+		EndReason: s.endReason(), Warmup: s.Warmup, Ports: s.Counters(), PauseRoots: s.pauseRoots(), Deadlocks: s.deadlocks.found,
 	}
 	t := &run.Totals
 	t.End, t.Deadlocks = s.elapsed(), int64(len(run.Deadlocks))
-	for i := range run.Ports {
-		p := &run.Ports[i]
+	sumPorts(t, run.Ports)
+	s.sumNodes(t)
+	s.sumFlows(run)
+	run.Windows = s.windows(run)
+	if s.recorder != nil {
+		run.Series = s.recorder.series(t.End)
+	}
+	return run
+}
+
+func sumPorts(t *result.Totals, ports []counter.Port) {
+	for i := range ports {
+		p := &ports[i]
 		t.PauseFrames += p.PauseTx.V
 		t.ResumeFrames += p.ResumeTx.V
 		t.Drops += p.Drops.V
@@ -32,12 +44,6 @@ func (s *Simulation) Result() *result.Run {
 		t.QueueMax = max(t.QueueMax, p.QueueMax.V)
 		t.FirstMark, t.FirstPause = earlier(t.FirstMark, p.FirstMark), earlier(t.FirstPause, p.FirstPause)
 	}
-	s.sumNodes(t)
-	s.sumFlows(run)
-	if s.recorder != nil {
-		run.Series = s.recorder.series(t.End)
-	}
-	return run
 }
 
 func (s *Simulation) elapsed() unit.Time { return min(s.now, s.end) }

@@ -164,6 +164,8 @@ func export(files map[string][]byte, folder string, stdout io.Writer) (err error
 // Validate loads each scenario and names the sound ones. The error joins the problems of the rest.
 func Validate(names []string, set []scenarios.Override, stdout, stderr io.Writer) (problems error) {
 	t := output.NewTerminal(stdout)
+	names, notes, problems := scenarios.Find(names)
+	output.WriteNotes(stderr, notes)
 	for _, name := range names {
 		scenario, err := scenarios.Load(name, set)
 		if problems = errors.Join(problems, err); err == nil {
@@ -173,4 +175,12 @@ func Validate(names []string, set []scenarios.Override, stdout, stderr io.Writer
 		}
 	}
 	return errors.Join(problems, t.Flush())
+}
+
+// Schema writes the scenario file's JSON Schema, to a file if one is named.
+func Schema(out string, stdout io.Writer) error {
+	if err := output.CheckFiles(nil, out); err != nil {
+		return err
+	}
+	return output.WriteTo(out, stdout, func(w io.Writer) error { return output.WriteJSON(w, scenarios.Schema()) })
 }

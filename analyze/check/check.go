@@ -29,6 +29,7 @@ type Request struct {
 
 	Format      output.Format
 	Out, Report string // files; empty for standard output and no report
+	JUnit       string
 	Verbose     bool
 	Command     []string // for the report's footer
 }
@@ -49,7 +50,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	inputs := slices.Concat(lab.Files, request.WaiverFiles)
-	if err := output.CheckFiles(inputs, request.Out, request.Report); err != nil {
+	if err := output.CheckFiles(inputs, request.Out, request.Report, request.JUnit); err != nil {
 		return err
 	}
 	output.WriteNotes(stderr, slices.Concat(lab.Notes, overruled(lab, request)))
@@ -57,6 +58,11 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	found := judge(lab, request, waivers)
 	if err := output.WriteTo(request.Out, stdout, func(w io.Writer) error { return found.write(w, request) }); err != nil {
 		return err
+	}
+	if request.JUnit != "" {
+		if err := output.WriteFile(request.JUnit, func(w io.Writer) error { return output.WriteJUnit(w, found.testSuites()) }); err != nil {
+			return err
+		}
 	}
 	if request.Report != "" {
 		page := found.page(true)
@@ -88,7 +94,7 @@ var notFromADevice = regexp.MustCompile(`(?i)^(readme.*|license.*|makefile|codeo
 func (r Request) expects(path string) bool {
 	info, err := os.Stat(path)
 	return notFromADevice.MatchString(filepath.Base(path)) ||
-		err == nil && slices.ContainsFunc(slices.Concat(r.WaiverFiles, []string{r.Out, r.Report}), func(own string) bool {
+		err == nil && slices.ContainsFunc(slices.Concat(r.WaiverFiles, []string{r.Out, r.Report, r.JUnit}), func(own string) bool {
 			other, err := os.Stat(own)
 			return err == nil && os.SameFile(info, other)
 		})

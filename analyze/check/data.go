@@ -6,6 +6,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/audit"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -80,4 +81,29 @@ func (o *outcome) rows() [][]string {
 		rows = append(rows, []string{w.rule, "", strconv.FormatBool(o.strict), "", w.at.String(), "This waiver matches nothing.", w.target, "Correct or remove it.", w.reason})
 	}
 	return rows
+}
+
+// testSuites gives a case to each finding. One that neither passed nor fails the check is skipped.
+func (o *outcome) testSuites() []output.TestSuite {
+	suite := output.TestSuite{Name: "rocelab check"}
+	for _, c := range o.findings {
+		test := output.TestCase{Name: c.Rule + ": " + c.Summary, Detail: output.JoinKnown(" ", string(c.Verdict)+":", c.Summary, c.Detail, c.Next)}
+		if len(c.Evidence) > 0 {
+			test.File, test.Line = c.Evidence[0].At.File, c.Evidence[0].At.Line
+		}
+		if o.fails(c) {
+			test.Outcome = output.TestFailed
+		} else if c.Verdict != finding.Pass {
+			test.Outcome = output.TestSkipped
+		}
+		suite.Cases = append(suite.Cases, test)
+	}
+	for _, w := range o.waivers {
+		test := output.TestCase{Name: "waiver: " + w.target, Detail: w.reason, Outcome: output.TestSkipped, File: w.at.File, Line: w.at.Line}
+		if o.strict && len(w.waived) == 0 {
+			test.Detail, test.Outcome = "it matches no finding", output.TestFailed
+		}
+		suite.Cases = append(suite.Cases, test)
+	}
+	return []output.TestSuite{suite}
 }

@@ -1,5 +1,5 @@
 // Package run simulates scenarios and tests their expectations. Start at Do (run.go); simulate.go
-// runs the seeds, verdict.go judges them, data.go writes JSON and CSV, page.go lays out the text
+// runs the seeds, verdict.go judges them, gate.go adds what CI asks for, data.go writes JSON and CSV, page.go lays out the text
 // and the report, and pcap.go writes captures.
 package run
 
@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/rocelab/rocelab/analyze/baseline"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -19,12 +20,17 @@ const MostReplicates = 10_000
 
 // A Request is what to simulate and how to show it.
 type Request struct {
-	Scenarios  []string // paths or built-in names
+	Scenarios  []string // files, folders or built-in names
 	Set        []scenarios.Override
 	Replicates int // how many seeds, counting up from the scenario's; at least 1
 	Threads    int // zero picks the faster way
 
+	Strict     bool   // fail when a key masks a config line
+	Baseline   string // the JSON of an earlier run, which this one may not be worse than
+	Tolerances baseline.Tolerances
+
 	Format      output.Format
+	JUnit       string
 	Out, Report string // files; empty for standard output, and for no report
 	Pcaps       []Pcap
 	Series      bool // put time series in the JSON
@@ -40,6 +46,10 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	gate, err := newGate(request, loaded, stderr)
+	if err != nil {
+		return err
+	}
 	captures, err := startCaptures(loaded, request.Pcaps)
 	if err != nil {
 		return err
@@ -49,13 +59,16 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if !request.Quiet {
 		progress = output.NewProgress(stderr)
 	}
-	studies, err := simulateAll(ctx, loaded, request, captures.taps(), progress)
+	studies, err := simulateAll(ctx, loaded, request, gate, captures.taps(), progress)
 	progress.Close()
 	if err != nil {
 		return err
 	}
 	err = output.WriteTo(request.Out, stdout, func(w io.Writer) error { return write(w, studies, request) })
 	err = errors.Join(err, captures.finish(studies, stderr))
+	if request.JUnit != "" {
+		err = errors.Join(err, output.WriteFile(request.JUnit, func(w io.Writer) error { return output.WriteJUnit(w, testSuites(studies)) }))
+	}
 	if request.Report != "" {
 		err = errors.Join(err, output.WriteFile(request.Report, reportPage(studies, request.Command).WriteHTML))
 	}
@@ -67,15 +80,17 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 
 // load finds every fault in the inputs and outputs before any time is spent.
 func load(request Request, stderr io.Writer) (loaded []*scenarios.Scenario, err error) {
-	var inputs []string
-	for _, name := range request.Scenarios {
+	names, notes, err := scenarios.Find(request.Scenarios)
+	output.WriteNotes(stderr, notes)
+	inputs := []string{request.Baseline}
+	for _, name := range names {
 		scenario, problem := scenarios.Load(name, request.Set)
 		if err = errors.Join(err, problem); problem == nil {
 			output.WriteNotes(stderr, scenario.Notes)
 			loaded, inputs = append(loaded, scenario), append(inputs, scenario.Inputs...)
 		}
 	}
-	outputs := []string{request.Out, request.Report}
+	outputs := []string{request.Out, request.Report, request.JUnit}
 	for _, p := range request.Pcaps {
 		outputs = append(outputs, p.File)
 	}

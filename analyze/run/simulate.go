@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
@@ -18,8 +19,9 @@ type study struct {
 	scenario *scenarios.Scenario
 	taps     []tap.Tap // on the first seed's run
 	first    *result.Run
-	samples  []sample // one for each seed that was started
-	partial  bool     // it was interrupted
+	samples  []sample    // one for each seed that was started
+	gated    []judgement // by --strict and --baseline
+	partial  bool        // it was interrupted
 }
 
 // A sample is what is kept of every seed's run.
@@ -30,35 +32,40 @@ type sample struct {
 	outcomes  []expect.Outcome
 }
 
-// simulateAll gives every scenario a study, even after ctx ends, so that none goes missing unremarked.
-func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Request, taps []tap.Tap, progress *output.Progress) ([]*study, error) {
-	studies := make([]*study, len(loaded))
-	pool := batch.Pool{Workers: request.Threads, Meter: batch.NewMeter(progress, len(loaded)*request.Replicates)}
+// simulateAll runs every seed of every scenario side by side. It gives each scenario a study, even
+// after ctx ends, so that none goes missing unremarked.
+func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Request, g gate, taps []tap.Tap, progress *output.Progress) ([]*study, error) {
+	studies, seeds := make([]*study, len(loaded)), request.Replicates
 	for i, scenario := range loaded {
 		studies[i] = &study{scenario: scenario, taps: taps}
-		if err := studies[i].simulate(ctx, request, pool); err != nil {
-			return nil, err
+	}
+	pool := batch.Pool{Workers: request.Threads, Meter: batch.NewMeter(progress, len(loaded)*seeds)}
+	samples, err := batch.Map(ctx, pool, len(loaded)*seeds, func(job *batch.Job) (sample, error) {
+		s, replicate := studies[job.Index/seeds], job.Index%seeds
+		options := job.Options(s.scenario.Name)
+		if replicate == 0 {
+			options.Series, options.Taps = request.Series || request.Report != "", s.taps
+		}
+		return s.replicate(ctx, replicate, options)
+	})
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		return nil, err
+	}
+	for _, s := range studies {
+		started := min(seeds, len(samples))
+		if s.samples, samples = samples[:started], samples[started:]; started == 0 {
+			interrupted, err := s.replicate(ctx, 0, sim.Options{Threads: 1})
+			if err != nil {
+				return nil, err
+			}
+			s.samples = []sample{interrupted}
+		}
+		s.partial = len(s.samples) < seeds || slices.ContainsFunc(s.samples, func(r sample) bool { return r.EndReason == result.Interrupted })
+		if !s.partial {
+			s.gated = g.judge(s)
 		}
 	}
 	return studies, nil
-}
-
-func (s *study) simulate(ctx context.Context, request Request, pool batch.Pool) (err error) {
-	s.samples, err = batch.Map(ctx, pool, request.Replicates, func(job *batch.Job) (sample, error) {
-		options := job.Options(s.scenario.Name)
-		if job.Index == 0 {
-			options.Series, options.Taps = request.Series || request.Report != "", s.taps
-		}
-		return s.replicate(ctx, job.Index, options)
-	})
-	s.partial = len(s.samples) < request.Replicates
-	for _, sample := range s.samples {
-		s.partial = s.partial || sample.EndReason == result.Interrupted
-	}
-	if errors.Is(err, ctx.Err()) {
-		return nil
-	}
-	return err
 }
 
 func (s *study) replicate(ctx context.Context, i int, options sim.Options) (sample, error) {

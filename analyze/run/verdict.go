@@ -8,6 +8,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios/expect"
 	"github.com/rocelab/rocelab/sim/result"
 )
@@ -17,12 +18,14 @@ type judgement struct {
 	expect.Outcome
 	Seed        uint64   `json:"seed"`
 	FailedSeeds []uint64 `json:"failed_seeds,omitempty"`
+	at          source.Position
+	overall     bool // it is of all the seeds together
 }
 
 func (s *study) judgements() []judgement {
 	judgements := make([]judgement, len(s.scenario.Expect))
 	for i := range judgements {
-		j := judgement{Outcome: s.samples[0].outcomes[i], Seed: s.samples[0].Seed}
+		j := judgement{Outcome: s.samples[0].outcomes[i], Seed: s.samples[0].Seed, at: s.scenario.Expect[i].At}
 		for _, sample := range s.samples {
 			if outcome := sample.outcomes[i]; !outcome.Passed && !s.partial {
 				if j.FailedSeeds = append(j.FailedSeeds, sample.Seed); len(j.FailedSeeds) == 1 {
@@ -35,7 +38,7 @@ func (s *study) judgements() []judgement {
 		}
 		judgements[i] = j
 	}
-	return judgements
+	return append(judgements, s.gated...)
 }
 
 func (s *study) failures() int {
@@ -79,7 +82,7 @@ func judge(studies []*study) (err error) {
 
 func (s *study) verdict() report.Verdict {
 	v := report.Verdict{Tone: report.Bad, Detail: s.ending()}
-	switch claims, failed := len(s.scenario.Expect), s.failures(); {
+	switch claims, failed := len(s.judgements()), s.failures(); {
 	case s.partial:
 		v.Tone, v.Text = report.Warning, "PARTIAL: interrupted, so these are only the results so far."
 	case failed > 0:
@@ -126,7 +129,7 @@ func (s *study) share(seeds []uint64) string {
 func (s *study) expectationSection() []report.Section {
 	var table report.Table
 	for _, j := range s.judgements() {
-		row := report.Row("pass", j.Text, j.Summary())
+		row := report.Row("pass", j.Text, s.measured(j))
 		switch {
 		case s.partial:
 			row[0].Text = "not judged"
@@ -135,13 +138,19 @@ func (s *study) expectationSection() []report.Section {
 		default:
 			row[0] = report.Cell{Text: "FAIL", Tone: report.Bad}
 		}
-		if len(s.samples) > 1 && !s.partial {
-			row[2].Text = fmt.Sprintf("seed %d: %s", j.Seed, row[2].Text)
-			if !j.Passed {
-				row[2].Text = fmt.Sprintf("in %s; %s", s.share(j.FailedSeeds), row[2].Text)
-			}
-		}
 		table.Rows = append(table.Rows, row)
 	}
 	return tableSection("Expectations", table)
+}
+
+// measured gives the values behind a judgement, and the seed that they are from.
+func (s *study) measured(j judgement) string {
+	switch {
+	case len(s.samples) == 1 || s.partial || j.overall:
+		return j.Summary()
+	case j.Passed:
+		return fmt.Sprintf("seed %d: %s", j.Seed, j.Summary())
+	default:
+		return fmt.Sprintf("in %s; seed %d: %s", s.share(j.FailedSeeds), j.Seed, j.Summary())
+	}
 }

@@ -12,13 +12,15 @@ func runCommand(line []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run SCENARIO...",
 		Short: "Simulate scenarios and test their expectations",
-		Long: `Simulate scenarios and test their expectations. A SCENARIO is a file, or one of the built-in names
-that "rocelab scenarios" lists. Ctrl-C writes the results so far, marked partial.
+		Long: `Simulate scenarios and test their expectations. A SCENARIO is a file, a folder of them, or one of
+the built-in names that "rocelab scenarios" lists. Several run side by side. Ctrl-C writes the
+results so far, marked partial.
 
 Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an expectation failed.`,
 		Example: `  rocelab run dumbbell --report report.html
   rocelab run fabric.yaml --set switch.ecn.kmin=50KB --set switch.ecn.kmax=400KB
-  rocelab run fabric.yaml --replicates 10 --format json --out results.json`,
+  rocelab run fabric.yaml --replicates 10 --format json --out results.json
+  rocelab run gates/ --strict --baseline main.json --tolerance fct_p99=10% --junit junit.xml`,
 		Args:              needs(`a scenario file, or a built-in that "rocelab scenarios" lists`),
 		ValidArgsFunction: completeScenarios,
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -38,6 +40,10 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 		request.Pcaps = append(request.Pcaps, pcap)
 		return err
 	})
+	flags.StringVar(&request.JUnit, "junit", "", "also write the verdicts as JUnit XML to `FILE`")
+	flags.BoolVar(&request.Strict, "strict", false, "also fail when a key or --set masks a line of a switch's config")
+	flags.StringVar(&request.Baseline, "baseline", "", "also fail when the results are worse than those in `OLD.json`")
+	flags.Func("tolerance", "how much worse a total may get, as `NAME=10%|50us|off`", request.Tolerances.Set)
 	flags.BoolVar(&request.Series, "series", false, "put time series in the JSON")
 	flags.BoolVar(&request.Flows, "flows", false, "list every flow: in text, in CSV, and in JSON beyond 10,000")
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")

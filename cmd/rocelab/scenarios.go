@@ -16,8 +16,9 @@ func scenariosCommand() *cobra.Command {
 	command.Example = `  rocelab scenarios
   rocelab scenarios show dumbbell --out mine
   rocelab scenarios show nexus-5600 --rate 40G
-  rocelab scenarios validate fabric.yaml`
-	command.AddCommand(listCommand("list", "List the built-in scenarios, platforms and NIC profiles"), showCommand(), validateCommand())
+  rocelab scenarios validate fabric.yaml
+  rocelab scenarios schema --out scenario.schema.json`
+	command.AddCommand(listCommand("list", "List the built-in scenarios, platforms and NIC profiles"), showCommand(), validateCommand(), schemaCommand())
 	return command
 }
 
@@ -76,7 +77,7 @@ func validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "validate SCENARIO...",
 		Short:             "Check scenarios without simulating them",
-		Example:           "  rocelab scenarios validate fabrics/*.yaml",
+		Example:           "  rocelab scenarios validate fabrics/",
 		Args:              needs("a scenario file"),
 		ValidArgsFunction: completeScenarios,
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -84,5 +85,18 @@ func validateCommand() *cobra.Command {
 		},
 	}
 	overrideFlags(command, &overrides)
+	return command
+}
+
+func schemaCommand() *cobra.Command {
+	var out string
+	command := &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of scenario files, for editors",
+		Example: "  rocelab scenarios schema --out scenario.schema.json",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return catalog.Schema(out, command.OutOrStdout()) },
+	}
+	command.Flags().StringVar(&out, "out", "", "write the schema to `FILE` instead of standard output")
 	return command
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/sim/result"
 )
 
 // A compiler checks one claim, and gathers what it measures.
@@ -18,6 +19,8 @@ type compiler struct {
 	depth int    // of such functions
 	terms []term
 	names []string
+	// windows are the spans of time that the claim names.
+	windows []result.Span
 }
 
 func (c *compiler) compile(node ast.Node) (operand, error) {
@@ -43,7 +46,7 @@ func (c *compiler) dispatch(node ast.Node) (operand, error) {
 		if isQuantity(n) {
 			return c.quantity(n)
 		}
-		return c.field(n, wholeRun(), n.Value)
+		return c.topName(n)
 	case *ast.PointerNode:
 		if c.item != nil && n.Name == "" {
 			return operand{shape: *c.item, eval: func(in scope) (value, error) { return in.item, nil }}, nil
@@ -55,6 +58,9 @@ func (c *compiler) dispatch(node ast.Node) (operand, error) {
 	case *ast.BinaryNode:
 		return c.binary(n)
 	case *ast.CallNode:
+		if method, ok := n.Callee.(*ast.MemberNode); ok {
+			return c.method(n, method)
+		}
 		return c.call(n, n.Callee.String(), n.Arguments)
 	case *ast.BuiltinNode:
 		return c.call(n, n.Name, n.Arguments)

@@ -2,7 +2,7 @@
 //
 // expr-lang/expr parses the text (parse.go). Its own checker and machine know nothing of units or of
 // unknown values, so one walk over its tree checks both and returns a function for each node
-// (compile.go, with names.go, operators.go and lists.go).
+// (compile.go, with names.go, parts.go, operators.go and lists.go).
 package expect
 
 import (
@@ -17,11 +17,13 @@ import (
 
 // An Expectation is a checked claim. It is safe for concurrent use.
 type Expectation struct {
-	Text  string // as written
-	At    source.Position
-	claim operand
-	terms []term
-	names []string
+	Text string // as written
+	At   source.Position
+	// Windows are the spans that a run must sum up for it.
+	Windows []result.Span
+	claim   operand
+	terms   []term
+	names   []string
 }
 
 // An Outcome is how a claim fared in one run.
@@ -59,7 +61,7 @@ func Compile(text string, at source.Position) (*Expectation, error) {
 	case len(c.names) == 0:
 		return nil, source.Problemf(at, "%s measures nothing: name a result, as in totals.drops == 0", claim.text)
 	}
-	return &Expectation{strings.TrimSpace(text), at, claim, c.terms, c.names}, nil
+	return &Expectation{strings.TrimSpace(text), at, c.windows, claim, c.terms, c.names}, nil
 }
 
 // Check tests the claim on a run. A claim that needs a value which the run lacks fails.

@@ -24,7 +24,7 @@ func sample() *result.Run {
 		EndReason: result.Finished,
 		Totals:    result.Totals{Flows: 2, DataPackets: 20_000, ECNMarked: 19, FirstPause: counter.Of(2300 * unit.Nanosecond)},
 		Flows: []result.Flow{
-			{From: "h0", Bytes: counter.Of(unit.MB), Goodput: counter.Of(19 * unit.Gbps), FCT: counter.Of(unit.Millisecond)},
+			{From: "h0", To: "h2/nic1", Bytes: counter.Of(unit.MB), Goodput: counter.Of(19 * unit.Gbps), FCT: counter.Of(unit.Millisecond)},
 			{From: "h1", Goodput: counter.Of(9500 * unit.Mbps)},
 		},
 		Ports: []counter.Port{
@@ -40,6 +40,11 @@ func sample() *result.Run {
 	run.Ports[0].PauseRx = counter.Of[int64](7)
 	run.Ports[2].PauseRx = counter.Of[int64](9)
 	run.Totals.FCTP99 = counter.Of(1500 * unit.Microsecond)
+	run.Totals.End = 3 * unit.Millisecond
+	run.Windows = []result.Window{{
+		Asked: result.Span{From: unit.Millisecond, To: 2 * unit.Millisecond}, Drops: 3,
+		Ports: []counter.Port{{Node: "h0", PauseRx: counter.Of[int64](2)}},
+	}}
 	return run
 }
 
@@ -71,6 +76,8 @@ func TestTrueClaimsPassAndTheirOppositesFail(t *testing.T) {
 		`abs(flows[1].goodput - flows[0].goodput) == 9.5Gbps`, `filter(flows, .from == "h1")[0].goodput < 10Gbps`,
 		`sum(filter(ports, .pause_rx != nil), .pause_rx) == 16`, `pause_roots[0].node == "s0"`, `jobs[0].jct < 5ms`, `jobs[0].name == "2ms"`,
 		`totals.first_mark == nil`, `nil != totals.first_pause`, `jobs[1] == nil`, `port("h9") == nil`,
+		`fct_p99 < 2ms`, `drops == 0 and len(flows) == 2`, `flow("h0", "h2").fct == 1ms`, `sized(1MB).fct_max == 1ms`, `sized(1KB, 2MB).flows == 1`,
+		`before(first_pause, first_mark)`, `before(first_pause, flows[0].fct)`, `during(1ms, 2ms).drops == 3`, `during(1ms, 2ms).port("h0").pause_rx == 2`,
 		`totals.first_mark == nil or totals.first_mark < 1us`, `all(flows, .fct == nil or .fct < 2ms)`,
 	} {
 		if got := check(t, text); !got.Passed || got.Text != text {
@@ -86,6 +93,12 @@ func TestMissingDataFailsEitherWay(t *testing.T) {
 	for text, reason := range map[string]string{
 		`totals.first_mark < totals.first_pause`:      "totals.first_mark is unknown",
 		`totals.first_mark < 1s or true`:              "totals.first_mark is unknown",
+		`before(first_mark, first_pause)`:             "first_mark is unknown",
+		`before(first_pause, flows[1].fct)`:           "flows[1].fct is unknown",
+		`before(first_pause, port("h7").first_mark)`:  "does not exist",
+		`sized(1MB, 2MB).fct_max < 1s`:                "holds no flow",
+		`flow("h2", "h0").fct < 1s`:                   "does not exist",
+		`after(3ms).drops == 0`:                       "past the end of the run, at 3 ms",
 		`flows[2].goodput > 0`:                        "flows[2] does not exist: flows has 2",
 		`flows[2].fct == nil`:                         "flows[2] does not exist",
 		`port("mod1:Ethernet1/111").drops == 0`:       `did you mean "mod1:Ethernet1/11"?`,
@@ -109,7 +122,15 @@ func TestFaultsAreRefusedWithPlaceAndFix(t *testing.T) {
 		`totals.drop == 0`:                            `s.yaml:7:12: totals has no "drop": did you mean "drops"?`,
 		`totals.fct_p99_ms < 2`:                       `did you mean "fct_p99_us"?`,
 		`totals.fct_p98 < 2ms`:                        `did you mean "fct_p99"?`,
-		`drops == 0`:                                  `did you mean "totals.drops"?`,
+		`drop == 0`:                                   `did you mean "drops"?`,
+		`during(2ms, 1ms).drops == 0`:                 "to a later one",
+		`during(1ms).drops == 0`:                      "to a later one",
+		`during(1, 2).drops == 0`:                     "to a later one",
+		`after(totals.end).drops == 0`:                "to a later one",
+		`after(1ms).flow("h0", "h1").fct > 0`:         "only a window has one",
+		`sized(1ms).fct_p99 < 1ms`:                    "write sized(100KB)",
+		`flow("h0").fct < 1ms`:                        "two ends",
+		`before(first_mark, drops)`:                   "two times",
 		`1ms < 2ms and total.drops == 0`:              `s.yaml:7:19: a run has no "total": did you mean "totals"?`,
 		`all(flows, .godput > 1G)`:                    `did you mean "goodput"?`,
 		`totals.drops`:                                "is a count, not a claim",

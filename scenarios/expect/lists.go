@@ -15,7 +15,7 @@ import (
 // deepestLists bounds the work, which multiplies with each level.
 const deepestLists = 3
 
-var functions = []string{"port", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
+var functions = []string{"port", "flow", "sized", "during", "after", "before", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
 
 var summaries = map[string]func([]float64) float64{
 	"sum": sum, "min": slices.Min[[]float64], "max": slices.Max[[]float64],
@@ -35,7 +35,15 @@ func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (opera
 	case !slices.Contains(functions, name):
 		return c.problem(node, "there is no function %s: %s", name, source.Suggest(name, functions))
 	case name == "port":
-		return c.port(node, arguments)
+		return c.port(node, wholeRun(), arguments)
+	case name == "flow":
+		return c.flow(node, arguments)
+	case name == "sized":
+		return c.sized(node, arguments)
+	case name == "during" || name == "after":
+		return c.window(node, name, arguments)
+	case name == "before":
+		return c.before(node, arguments)
 	case len(arguments) == 2 && isPredicate(arguments[1]):
 		return c.overList(node, name, arguments[0], arguments[1].(*ast.PredicateNode).Node)
 	case len(arguments) != 1 || name == "count":
@@ -102,7 +110,7 @@ func (c *compiler) overList(node ast.Node, name string, listNode, bodyNode ast.N
 	} else {
 		body, err = inner.want(truth, bodyNode)
 	}
-	c.names, body.bare = append(c.names, inner.names...), false
+	c.names, c.windows, body.bare = append(c.names, inner.names...), append(c.windows, inner.windows...), false
 	mapped := fold(items, body, shape{kind: list, item: &body.shape}, func(soFar, _, answer value) value {
 		return value{items: append(soFar.items, answer)}
 	})

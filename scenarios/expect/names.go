@@ -3,6 +3,7 @@ package expect
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -88,13 +89,27 @@ func (c *compiler) member(n *ast.MemberNode) (operand, error) {
 	}
 }
 
+// topName finds a part of the run or, failing that, one of its totals.
+func (c *compiler) topName(n *ast.IdentifierNode) (operand, error) {
+	if n.Value == "null" {
+		return c.problem(n, "null has no meaning in an expectation: write nil")
+	}
+	if o, err := c.field(n, wholeRun(), n.Value); err == nil {
+		return o, nil
+	}
+	totals := operand{shapeOf(reflect.TypeFor[result.Totals]()), "a run", func(in scope) (value, error) {
+		return value{record: reflect.ValueOf(&in.run.Totals).Elem()}, nil
+	}}
+	return c.field(n, totals, n.Value, "end_reason", "totals", "ports", "sizes", "jobs", "pause_roots")
+}
+
 // field finds a JSON name, with or without its unit. Parts that are recorded only on request, which
 // are the pointers, cannot be named: a verdict must not depend on a flag.
-func (c *compiler) field(node ast.Node, owner operand, name string) (operand, error) {
+func (c *compiler) field(node ast.Node, owner operand, name string, alsoKnown ...string) (operand, error) {
 	var known []string
 	for _, f := range reflect.VisibleFields(owner.fields) {
 		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if key == "" || f.Type.Kind() == reflect.Pointer {
+		if key == "" || key == "-" || f.Type.Kind() == reflect.Pointer {
 			continue
 		}
 		s, short := shapeOf(f.Type), key
@@ -113,20 +128,7 @@ func (c *compiler) field(node ast.Node, owner operand, name string) (operand, er
 	if owner.text == "#" {
 		owner.text = "an item of this list"
 	}
-	return c.problem(node, "%s has no %q: %s", owner.text, name, suggestField(name, known, owner))
-}
-
-func suggestField(name string, known []string, owner operand) string {
-	if owner.fields == reflect.TypeFor[result.Run]() {
-		totals := operand{shape: shapeOf(reflect.TypeFor[result.Totals]())}
-		if _, err := new(compiler).field(&ast.NilNode{}, totals, name); err == nil {
-			return fmt.Sprintf("did you mean %q?", "totals."+name)
-		}
-		if name == "null" {
-			return "write nil"
-		}
-	}
-	return source.Suggest(name, known)
+	return c.problem(node, "%s has no %q: %s", owner.text, name, source.Suggest(name, slices.Concat(known, alsoKnown)))
 }
 
 func fieldReader(index []int, optional bool, text string) func(value) (value, error) {
@@ -167,44 +169,4 @@ func itemAt(items operand, index int, text string) operand {
 		}
 		return v.item(index), nil
 	})
-}
-
-func (c *compiler) port(node ast.Node, arguments []ast.Node) (operand, error) {
-	var name *ast.StringNode
-	if len(arguments) == 1 {
-		name, _ = arguments[0].(*ast.StringNode)
-	}
-	if name == nil {
-		return c.problem(node, `port takes one name in quotes: write port("s0:Ethernet1/1") or port("h0")`)
-	}
-	c.names = append(c.names, "ports")
-	text := node.String()
-	s := shape{kind: record, fields: reflect.TypeFor[counter.Port](), optional: true}
-	return operand{shape: s, eval: func(in scope) (value, error) {
-		if port := findPort(in.run.Ports, name.Value); port != nil {
-			return value{record: reflect.ValueOf(port).Elem()}, nil
-		}
-		// Every port is some other port's peer, so the peers are all the names.
-		known := make([]string, len(in.run.Ports))
-		for i := range known {
-			known[i] = in.run.Ports[i].Peer
-		}
-		return value{}, &noData{text, "does not exist: " + source.Suggest(name.Value, known)}
-	}}, nil
-}
-
-// findPort takes s0:Ethernet1/5, h0/nic1, or h0 for a node's only port.
-func findPort(ports []counter.Port, name string) (found *counter.Port) {
-	for i := range ports {
-		switch rest, ok := strings.CutPrefix(name, ports[i].Node); {
-		case !ok:
-		case rest == "" && found != nil:
-			return nil
-		case rest == "":
-			found = &ports[i]
-		case (rest[0] == ':' || rest[0] == '/') && strings.EqualFold(rest[1:], ports[i].Port):
-			return &ports[i]
-		}
-	}
-	return found
 }

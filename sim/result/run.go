@@ -24,6 +24,7 @@ const (
 // and fairness leave out the warm-up.
 type Run struct {
 	EndReason EndReason `json:"end_reason"`
+	Warmup    unit.Time `json:"warmup_us"`
 	Totals    Totals    `json:"totals"`
 	// Flows are in scenario order, each burst on its own.
 	Flows []Flow `json:"flows,omitempty"`
@@ -31,6 +32,8 @@ type Run struct {
 	Ports []counter.Port `json:"ports"`
 	Sizes []SizeClass    `json:"sizes"`
 	Jobs  []Job          `json:"jobs,omitempty"`
+	// Windows are those that expectations name, as far as the run reached them.
+	Windows []Window `json:"windows,omitempty"`
 	// PauseRoots are sorted by pause frames, most first.
 	PauseRoots []PauseRoot `json:"pause_roots"`
 	Deadlocks  []Cycle     `json:"deadlocks,omitempty"`
