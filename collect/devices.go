@@ -54,7 +54,7 @@ func nameKey(name string) string { return strings.ToLower(ShortName(name)) }
 func (g *gathering) makeDevices() error {
 	setFolders(g.pieces)
 	g.nameFromPaths()
-	var faults []error
+	faults := []error{g.addTallied()}
 	for _, r := range readers {
 		own := slices.DeleteFunc(slices.Clone(g.pieces), func(p *piece) bool { return p.reader != r })
 		nameFromPrefixes(own)

@@ -1,7 +1,8 @@
 // Package collect turns the files that people bring from a real fabric into a Lab. Start at Read.
 //
 // read.go finds the files, readers.go tells what each holds, sort.go tells whose it is, devices.go
-// makes the switches and hosts, and links.go cables them. Each format has its reader in a package below.
+// makes the switches and hosts, and links.go cables them. A capture folder's snapshots go through a
+// Tally (tally.go), which turns counters into their growth (growth.go). Each format has its reader in a package below.
 package collect
 
 import (
@@ -31,6 +32,8 @@ type Lab struct {
 	Files    []string         // those that were read
 	Skipped  []source.Problem // the files in folders that nothing reads
 	Notes    []source.Problem // what was read but could not be used
+
+	hostnames map[string]string // the names in a capture of devices that call themselves something else, by nameKey
 }
 
 // Remarks returns the notes and the first of the skipped files, for standard error.

@@ -111,6 +111,11 @@ func (l *Lab) newPanel(cables []cabling.Cable) *patchPanel {
 	for _, s := range l.Switches {
 		p.switches[nameKey(s.Name.V)] = s
 	}
+	for own, name := range l.hostnames {
+		if p.switches[own] == nil && p.hosts[own] == nil {
+			p.switches[own], p.hosts[own] = p.switches[nameKey(name)], p.hosts[nameKey(name)]
+		}
+	}
 	delete(p.byMAC, "")
 	delete(p.hosts, "")
 	delete(p.switches, "")

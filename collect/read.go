@@ -12,13 +12,14 @@ import (
 	"unicode"
 
 	"github.com/rocelab/rocelab/collect/cabling"
+	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/pcap"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
-// The limits of one Read. Captures stream, so their size is not counted.
+// The limits of one Read. Captures of packets and of counters stream, so their size is not counted.
 const (
 	MostEntries = 100_000 // files and folders
 	MostDepth   = 16
@@ -36,13 +37,14 @@ type gathering struct {
 	captures pcap.Options
 	lab      *Lab
 	pieces   []*piece
+	tallies  []*Tally // one for each capture folder
 	cables   []cabling.Cable
 	taken    map[string]bool // by absolute path, as a file may be named beside its folder
 	entries  int
 	size     unit.Bytes
 }
 
-// Read reads files and folders, and then texts that the caller has in hand. A named file that nothing
+// Read reads files, folders and capture folders, and then texts that the caller has in hand. A named file that nothing
 // reads is an error, and one in a folder is skipped. The error joins a source.Problem for each fault.
 func Read(ctx context.Context, paths []string, inHand ...text.File) (*Lab, error) {
 	return ReadWith(ctx, pcap.Options{}, paths, inHand...)
@@ -96,6 +98,9 @@ func (g *gathering) addFolder(ctx context.Context, folder string) error {
 			return fs.SkipDir
 		case entry.IsDir() && strings.Count(inner, "/") >= MostDepth:
 			g.skip(source.Problemf(source.Position{File: path}, "lies more than %d folders deep: name it itself", MostDepth))
+			return fs.SkipDir
+		case entry.IsDir() && capture.Holds(path):
+			faults, known = append(faults, g.addCapture(ctx, path)), true
 			return fs.SkipDir
 		case !isHidden && !entry.IsDir():
 			err := g.addEntry(ctx, path)

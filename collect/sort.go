@@ -39,6 +39,11 @@ func (g *gathering) nameFromPaths() {
 			known[nameKey(end.Device)] = named{name: end.Device}
 		}
 	}
+	for _, tally := range g.tallies {
+		for _, d := range tally.devices {
+			known[nameKey(d.name)] = named{name: d.name}
+		}
+	}
 	for _, p := range g.pieces {
 		if p.name != "" {
 			known[nameKey(p.name)] = named{p.name, p.reader}

@@ -1,10 +1,11 @@
 // Package capture is the stored form of what devices replied: raw text with secrets removed, and
-// manifests. It fetches and parses nothing. Start at Snapshot.
+// manifests. It fetches and parses nothing. Start at Snapshot; Create writes a capture and Open reads one.
 package capture
 
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -14,6 +15,8 @@ import (
 type Snapshot struct {
 	Label   string   `json:"label,omitempty"` // such as before or after
 	Devices []Device `json:"devices"`
+	// Folder is where it was read from; empty for one that is only in memory.
+	Folder string `json:"-"`
 }
 
 // A Device is what one switch or host replied in one round.
@@ -55,6 +58,27 @@ type Reply struct {
 	// File and Bytes say where in its snapshot's folder the text is stored. The Writer sets them.
 	File  string `json:"file,omitempty"`
 	Bytes int    `json:"bytes,omitempty"`
+}
+
+// heading is the first line of a reply's file. It gives the command as a log would, so that the file
+// reads the same when it is copied out of its capture. A walk needs none.
+func (d Device) heading(r Reply) string {
+	switch command := strings.ReplaceAll(r.Command, "\n", "; "); {
+	case r.Via == SNMP:
+		return ""
+	case d.Kind == Linux:
+		return "$ " + command + "\n"
+	default:
+		return "`" + command + "`\n" // as show tech-support does
+	}
+}
+
+// Content returns what the file of one of the device's replies holds.
+func (d Device) Content(r Reply) string {
+	if strings.HasSuffix(r.Text, "\n") {
+		return d.heading(r) + r.Text
+	}
+	return d.heading(r) + r.Text + "\n"
 }
 
 // A Poller reads one device, in one way, over one login.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -66,7 +65,7 @@ func Create(dir, rocelabVersion string) (*Writer, error) {
 
 // Add writes a snapshot: wholly, or not at all.
 func (w *Writer) Add(s Snapshot) error {
-	name := fmt.Sprintf("%06d", w.manifest.Snapshots+1)
+	name := FolderName(w.manifest.Snapshots + 1)
 	err := w.place(name, func(draft string) error { return writeSnapshot(draft, s) })
 	if err != nil {
 		return fmt.Errorf("cannot write snapshot %d of %s: %w", w.manifest.Snapshots+1, w.dir, cause(err))
@@ -77,6 +76,9 @@ func (w *Writer) Add(s Snapshot) error {
 	}
 	return nil
 }
+
+// FolderName is that of the nth snapshot, counted from 1.
+func FolderName(n int) string { return fmt.Sprintf("%06d", n) }
 
 // Manifest returns what has been written so far.
 func (w *Writer) Manifest() Manifest { return w.manifest }
@@ -119,13 +121,9 @@ func writeSnapshot(dir string, s Snapshot) error {
 	}
 	var group errgroup.Group
 	group.SetLimit(writers)
-	folders := namer{snapshotFile: true}
-	s.Devices = slices.Clone(s.Devices)
-	for i := range s.Devices {
-		d := &s.Devices[i]
-		folder := folders.name(d.Name)
-		d.Replies = append([]Reply{}, d.Replies...)
-		group.Go(func() error { return writeReplies(dir, folder, d.Replies) })
+	s = s.Filed()
+	for _, d := range s.Devices {
+		group.Go(func() error { return writeReplies(dir, d) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -134,25 +132,45 @@ func writeSnapshot(dir string, s Snapshot) error {
 	return createJSON(filepath.Join(dir, snapshotFile), s)
 }
 
-// writeReplies also notes in each reply where it went.
-func writeReplies(dir, folder string, replies []Reply) error {
-	if err := os.Mkdir(filepath.Join(dir, folder), folderMode); err != nil {
-		return err
-	}
-	defer syncFolder(filepath.Join(dir, folder))
-	files := namer{}
-	for i := range replies {
-		reply := &replies[i]
-		reply.At, reply.File, reply.Bytes = reply.At.UTC(), "", len(reply.Text)
-		if reply.Text == "" {
+func writeReplies(dir string, d Device) error {
+	var folder string
+	for i := range d.Replies {
+		reply := &d.Replies[i]
+		if reply.File == "" {
 			continue
 		}
-		reply.File = folder + "/" + files.name(reply.Command) + ".txt"
-		if err := create(filepath.Join(dir, reply.File), reply.Text); err != nil {
+		path, content := filepath.Join(dir, reply.File), d.Content(*reply)
+		if folder == "" {
+			folder = filepath.Dir(path)
+			if err := os.Mkdir(folder, folderMode); err != nil {
+				return err
+			}
+			defer syncFolder(folder)
+		}
+		reply.At, reply.Bytes = reply.At.UTC(), len(content)
+		if err := create(path, content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Filed returns a copy in which each reply that has text names the file that a Writer gives it.
+func (s Snapshot) Filed() Snapshot {
+	folders := namer{snapshotFile: true}
+	s.Devices = append([]Device{}, s.Devices...)
+	for i := range s.Devices {
+		d := &s.Devices[i]
+		folder, files := folders.name(d.Name), namer{}
+		d.Replies = append([]Reply{}, d.Replies...)
+		for j := range d.Replies {
+			reply := &d.Replies[j]
+			if reply.File, reply.Bytes = "", 0; reply.Text != "" {
+				reply.File = folder + "/" + files.name(reply.Command) + ".txt"
+			}
+		}
+	}
+	return s
 }
 
 // A namer makes file names that are harmless, and distinct even where letter case is ignored.

@@ -87,6 +87,13 @@ var rdmaCounters = map[string]seen.Measure{
 	"RxECNMrkd": seen.MarksReceived, "cnpSent": seen.CNPsSent, "cnpHandled": seen.CNPsHandled, "cnpIgnored": seen.CNPsIgnored,
 }
 
+// narrow are the queue counters that mlx5 keeps in 32 bits (query_q_counter_out in Linux's mlx5_ifc.h).
+var narrow = map[string]bool{
+	"out_of_buffer": true, "out_of_sequence": true, "duplicate_request": true, "rnr_nak_retry_err": true,
+	"packet_seq_err": true, "implied_nak_seq_err": true, "local_ack_timeout_err": true,
+	"req_transport_retries_exceeded": true, "roce_adp_retrans": true, "roce_slow_restart_cnps": true,
+}
+
 func expand(drivers map[string]map[string]seen.Measure) map[string]meaning {
 	meanings := map[string]meaning{}
 	for driver, counters := range drivers {
@@ -109,7 +116,7 @@ func (r *reader) count(label, digits string, m meaning) {
 		return
 	}
 	n := r.nic()
-	n.Counts = append(n.Counts, seen.Count{Measure: m.measure, Priority: m.priority, Value: value, Label: label, At: r.at})
+	n.Counts = append(n.Counts, seen.Count{Measure: m.measure, Priority: m.priority, Value: value, Label: label, At: r.at, Narrow: narrow[label]})
 	if m.driver != "" && !n.Driver.Known {
 		n.Driver = here(r, m.driver)
 	}

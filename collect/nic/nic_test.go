@@ -262,7 +262,7 @@ func TestProblems(t *testing.T) {
 		"DCBX mode: OS controlled\ndscp2prio mapping:\nprio:0 dscp:07,06": "log.txt:3: the output of mlnx_qos ends",
 		"PFC configuration:\nenabled 0 0 0 1":                             "log.txt:2: the row of PFC priorities has 4 values",
 		"Configurations: Default Current Next Boot\nRPG_GD_P1 11":         "log.txt:2: RPG_GD has 1 values",
-		"NCCL_IB_TC=256\n":                                                "log.txt:1: NCCL_IB_TC is",
+		"NCCL_IB_TC=256\n": "log.txt:1: NCCL_IB_TC is",
 	} {
 		err := nic.Read(log(content), new(seen.Host))
 		if problem, ok := errors.AsType[*source.Problem](err); !ok || !strings.HasPrefix(problem.Error(), want) {

@@ -247,7 +247,7 @@ func (r *reader) count(c seen.Count, value string) {
 	if c.Value, ok = r.number(value, 1<<63-1); !ok {
 		return
 	}
-	c.At = r.at
+	c.At, c.Passing = r.at, strings.HasPrefix(c.Label, "Total pkts drained")
 	alike := func(o seen.Count) bool {
 		return o.Measure == c.Measure && o.Priority == c.Priority && o.Group == c.Group
 	}

@@ -28,6 +28,9 @@ var rowTypes = []rowType{
 	{
 		with: "nxos_ver_str sys_ver_str kickstart_ver_str", kind: version.kind,
 		keys: "kickstart_ver_str=nxos_ver_str sys_ver_str=nxos_ver_str nxos_ver_str chassis_id=model host_name",
+		then: func(r *reader, row *node) {
+			r.setUptime(r.value(row, "kern_uptm_days"), r.value(row, "kern_uptm_hrs"), r.value(row, "kern_uptm_mins"), r.value(row, "kern_uptm_secs"))
+		},
 	},
 	{row: "ROW_module", keys: "module_number", then: func(r *reader, row *node) { r.setFrom(row, "glb_wd_status") }},
 	{with: "glb_wd_status", kind: pfcQueue.kind, keys: "glb_wd_status"},

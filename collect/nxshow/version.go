@@ -2,6 +2,8 @@ package nxshow
 
 import (
 	"regexp"
+	"strconv"
+	"time"
 
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -15,7 +17,21 @@ var version = &layout{kind: "show version", selfContained: true, rules: []rule{
 	}},
 	{line: `(?P<model>cisco nexus ?\d+\w* (?:\S+ )?(?:\(\d+ slot\) )?chassis)`, opens: true},
 	{line: `device name:{host_name...}`, awaits: nothingMore},
+	{line: `kernel uptime is (\d+) day\S* (\d+) hour\S* (\d+) minute\S* (\d+) second`, then: func(r *reader, match []string) { r.setUptime(match[1:]...) }},
 }}
+
+// setUptime takes days, hours, minutes and seconds.
+func (r *reader) setUptime(parts ...string) {
+	var uptime time.Duration
+	for i, size := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+		n, err := strconv.ParseUint(parts[i], 10, 16)
+		if err != nil {
+			return
+		}
+		uptime += time.Duration(n) * size
+	}
+	r.sw.Uptime = shown(r, uptime)
+}
 
 // platforms lists whole model names. A suffix often means another chip, as in 3132Q-V.
 var platforms = []struct {

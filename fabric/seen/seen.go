@@ -33,6 +33,8 @@ type Count struct {
 	At       source.Position                  `json:"source"`
 	// Narrow is true of a counter of 32 bits, which starts again at zero when it is full.
 	Narrow bool `json:"narrow,omitempty"`
+	// Passing is true of one that starts again with each event, so that two readings tell no growth.
+	Passing bool `json:"passing,omitempty"`
 }
 
 // A Measure says what a counter counts.

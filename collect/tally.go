@@ -1,0 +1,200 @@
+package collect
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/collect/nxshow"
+	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// A Tally follows the counters of a capture's devices from snapshot to snapshot. It keeps only each
+// command's latest reply, so its size does not depend on their number. The zero Tally is ready.
+type Tally struct {
+	dir            string
+	snapshots      int
+	devices        []*tallied
+	byName         map[string]*tallied
+	notes, skipped []source.Problem
+}
+
+// A Growth is what one device's counters grew by between two snapshots.
+type Growth struct {
+	Device string
+	Kind   capture.Kind
+	At     time.Time // when they were last read
+	// Timing's Interval is unknown when nothing can be told, and Unknown then says why.
+	seen.Timing
+	Unknown string
+	Ports   []PortCounts // a count whose growth cannot be told is absent
+}
+
+// PortCounts are those of a switch's port or a host's NIC.
+type PortCounts struct {
+	Name   string
+	Counts seen.Counts
+}
+
+// A tallied is one device.
+type tallied struct {
+	name string
+	kind capture.Kind
+	pace capture.Pace
+	// feeds are in order of preference: the command line, which shows more, and SNMP.
+	feeds            [2]feed
+	rounds, failures int
+	firstError       string
+	firstErrorAt     source.Position
+}
+
+// A feed is a device's replies by one way. The ways fail apart, so their counters are followed apart.
+type feed struct {
+	latest []answer // one for each command, oldest first
+	meter  meter
+}
+
+// An answer is a reply as a file.
+type answer struct {
+	file             text.File // without text if the reply is unknown
+	command, unknown string
+	at               time.Time
+	round            int
+}
+
+// Add takes the next snapshot, and returns each of its devices' growth since it was last read.
+func (t *Tally) Add(s capture.Snapshot) []Growth {
+	if t.snapshots++; s.Folder == "" {
+		s = s.Filed()
+		s.Folder = capture.FolderName(t.snapshots)
+	}
+	if t.byName == nil {
+		t.byName = map[string]*tallied{}
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	step, isIn := make([]Growth, 0, len(s.Devices)), map[string]bool{}
+	for _, device := range s.Devices {
+		if isIn[device.Name] {
+			continue
+		}
+		d := t.byName[device.Name]
+		if d == nil {
+			d = &tallied{name: device.Name, kind: device.Kind}
+			t.byName[d.name], t.devices = d, append(t.devices, d)
+		}
+		isIn[d.name], step = true, append(step, Growth{})
+		growth := &step[len(step)-1]
+		group.Go(func() error { *growth = d.add(device, s.Folder); return nil })
+	}
+	_ = group.Wait() // none fails
+	return step
+}
+
+func (d *tallied) add(device capture.Device, folder string) Growth {
+	d.rounds, d.pace = d.rounds+1, cmp.Or(d.pace, device.Pace())
+	if device.Error != "" {
+		if d.failures++; d.failures == 1 {
+			d.firstError, d.firstErrorAt = device.Error, source.Position{File: folder}
+		}
+	}
+	for _, reply := range device.Replies {
+		a := answer{file: text.File{Name: folder}, command: reply.Command, unknown: reply.Unknown, at: reply.At, round: d.rounds}
+		if reply.Text != "" {
+			a.file = text.File{Name: filepath.Join(folder, reply.File), Text: device.Content(reply)}
+		}
+		if reply.Via == capture.SNMP {
+			d.feeds[1].keep(a)
+		} else {
+			d.feeds[0].keep(a)
+		}
+	}
+	var spans []span
+	for i := range d.feeds {
+		f := &d.feeds[i]
+		spans = append(spans, f.meter.add(d.read(f), device.Error != "", d.pace != 0))
+	}
+	step, _ := joined(spans)
+	growth := Growth{Device: d.name, Kind: d.kind, At: step.at, Timing: d.timing(step, source.Position{File: folder}), Ports: step.ports}
+	if !growth.Interval.Known {
+		growth.Ports, growth.Unknown = nil, cmp.Or(spans[0].unknown, spans[1].unknown, device.Error, "it shows no counters")
+	}
+	return growth
+}
+
+// keep lets no refusal replace what a command once showed.
+func (f *feed) keep(a answer) {
+	if i := slices.IndexFunc(f.latest, func(old answer) bool { return old.command == a.command }); i >= 0 {
+		if a.unknown != "" && f.latest[i].file.Text != "" {
+			return
+		}
+		f.latest = slices.Delete(f.latest, i, i+1)
+	}
+	f.latest = append(f.latest, a)
+}
+
+func (f *feed) files() (files []text.File) {
+	for _, a := range f.latest {
+		if a.file.Text != "" {
+			files = append(files, a.file)
+		}
+	}
+	return files
+}
+
+// read returns the counters that a feed gave in this round. Faults are reported when the Lab is made.
+func (d *tallied) read(f *feed) reading {
+	r := reading{round: d.rounds, answers: map[string]answer{}}
+	for _, a := range f.latest {
+		if a.round == d.rounds && a.file.Text != "" {
+			r.answers[a.file.Name] = a
+		}
+	}
+	var sw Switch
+	switch {
+	case len(r.answers) == 0:
+	case d.kind == capture.Linux: // earlier replies may name the NICs
+		var host seen.Host
+		_ = readNIC(f.files(), &host)
+		for _, n := range host.NICs {
+			r.ports = append(r.ports, &seen.SwitchPort{Name: NICName(n), Counts: n.Counts})
+		}
+	case f == &d.feeds[1]: // and the ports
+		_ = readWalks(f.files(), &sw)
+	default:
+		for _, a := range f.latest {
+			if a.round == d.rounds && a.file.Text != "" {
+				_ = nxshow.Read(a.file, &sw.Switch)
+			}
+		}
+	}
+	r.ports, r.uptime = slices.Concat(r.ports, sw.Ports, sw.Internal), sw.Uptime
+	return r
+}
+
+func readWalks(files []text.File, into *Switch) error {
+	for _, r := range readers[1:] {
+		if r.readSwitch != nil && slices.ContainsFunc(files, r.holds) {
+			return r.readSwitch(files, into)
+		}
+	}
+	return nil
+}
+
+// timing puts a span's length in the device's own time.
+func (d *tallied) timing(s span, at source.Position) seen.Timing {
+	const longest = 100 * 24 * 3600 * unit.Second // a unit.Time ends at 106 days
+	timing, second := seen.Timing{Simulated: d.pace != 0}, cmp.Or(unit.Time(d.pace), unit.Second)
+	if length := s.length.Seconds() * float64(second); length >= 1 && length < float64(longest) {
+		timing.Interval = seen.Shown(unit.Time(length+0.5), at)
+	}
+	return timing
+}
