@@ -19,13 +19,13 @@ type Privilege int
 // The privileges.
 const (
 	Anyone    Privilege = iota
-	RootFirst           // with Sudo if that is allowed, and otherwise without
+	RootFirst           // with Sudo if that is allowed, and then without
 	SudoOnly            // left out unless Sudo is allowed
 )
 
 // A Query is one thing to ask a host.
 type Query struct {
-	// Forms are tried in turn until the host has the tool. Each is run alone, as a line of shell.
+	// Forms are tried in turn until one is answered. Each is run alone, as a line of shell.
 	Forms     []string
 	Setting   bool // it is left out of rounds without settings
 	Privilege Privilege
@@ -34,9 +34,11 @@ type Query struct {
 // tool also looks in /usr/sbin, which Debian leaves out of an ordinary account's PATH.
 func tool(command string) []string { return []string{command, "/usr/sbin/" + command} }
 
+const grepFiles = "grep -rsH . "
+
 // files prints each line of each file after the file's path. It takes one pattern, since zsh runs
 // nothing if any of several has no match.
-func files(pattern string) []string { return []string{"grep -rsH . " + pattern} }
+func files(pattern string) []string { return []string{grepFiles + pattern} }
 
 // The queries that give the names for the others. They are made first, and again with each round of settings.
 var (
@@ -44,11 +46,13 @@ var (
 	ipLinks   = Query{Forms: tool("ip link show"), Setting: true}
 )
 
+var portCounters = Query{Forms: tool("ethtool -S " + EachInterface)}
+
 // queries are in the order of asking. To read something more, add a row.
 var queries = []Query{
 	{Forms: []string{"cat /proc/uptime"}},
 	{Forms: files("/sys/class/infiniband/*/ports/*/hw_counters")},
-	{Forms: tool("ethtool -S " + EachInterface)},
+	portCounters,
 
 	{Forms: tool("ethtool " + EachInterface), Setting: true},
 	{Forms: tool("ethtool -i " + EachInterface), Setting: true},
@@ -75,7 +79,13 @@ func Queries(names Names, sudo bool) []Query {
 
 func expand(names Names, sudo bool) (all []Query) {
 	for _, q := range queries {
-		if q.Privilege == SudoOnly && !sudo {
+		var prefixes []string
+		if sudo && q.Privilege != Anyone {
+			prefixes = append(prefixes, Sudo)
+		}
+		if q.Privilege != SudoOnly {
+			prefixes = append(prefixes, "")
+		} else if !sudo {
 			continue
 		}
 		word, values := "", []string{""}
@@ -87,11 +97,10 @@ func expand(names Names, sudo bool) (all []Query) {
 		}
 		for _, value := range values {
 			one := Query{Setting: q.Setting, Privilege: q.Privilege}
-			for _, form := range q.Forms {
-				if sudo && q.Privilege != Anyone {
-					form = Sudo + form
+			for _, prefix := range prefixes {
+				for _, form := range q.Forms {
+					one.Forms = append(one.Forms, prefix+strings.Replace(form, word, value, 1))
 				}
-				one.Forms = append(one.Forms, strings.Replace(form, word, value, 1))
 			}
 			all = append(all, one)
 		}
