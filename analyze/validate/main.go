@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rocelab/rocelab/analyze/manual"
 	"github.com/rocelab/rocelab/analyze/output"
 )
 
@@ -57,7 +58,7 @@ func validate(ctx context.Context, only, page string) error {
 	}
 	_, err = io.WriteString(os.Stdout, markdown(rows))
 	if page != "" {
-		err = errors.Join(err, updatePage(page, markdown(rows)))
+		err = errors.Join(err, manual.Update(page, "validation-page", markdown(rows)))
 	}
 	return errors.Join(err, judge(rows))
 }

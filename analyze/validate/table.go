@@ -2,15 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/jedib0t/go-pretty/v6/table"
 
+	"github.com/rocelab/rocelab/analyze/manual"
 	"github.com/rocelab/rocelab/analyze/output"
-	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -94,32 +92,11 @@ func judge(rows []row) error {
 	return nil
 }
 
-// markdown returns the table, padded so that it also reads well in a terminal.
 func markdown(rows []row) string {
-	w := table.NewWriter()
-	w.Style().Markdown.PadContent = true
-	w.AppendHeader(table.Row{"Case", "Measure", "Ours", "Reference", "Off by", "Tolerance", "Verdict"})
+	var cells [][]string
 	for _, r := range rows {
-		w.AppendRow(table.Row{output.Clean(r.subject), r.measure, r.spell(r.ours), r.spell(r.reference), r.difference(), r.words, r.verdict()})
+		cells = append(cells, []string{r.subject, r.measure, r.spell(r.ours), r.spell(r.reference), r.difference(), r.words, string(r.verdict())})
 	}
-	verdicts := tally(rows)
-	return fmt.Sprintf("%s\n\n%d pass, %d miss, %d only shown.\n", w.RenderMarkdown(), verdicts[pass], verdicts[miss], verdicts[shown])
-}
-
-// tableMark is the line of the page after which all is replaced.
-const tableMark = "<!-- make validation-page writes what follows. -->\n"
-
-func updatePage(path, results string) error {
-	page, err := text.Read(path)
-	if err != nil {
-		return err
-	}
-	method, _, found := strings.Cut(page.Text, tableMark)
-	if !found {
-		return fmt.Errorf("%s lacks the line %s", path, tableMark)
-	}
-	return output.WriteFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, method+tableMark+"\n"+results)
-		return err
-	})
+	table, verdicts := manual.Table([]string{"Case", "Measure", "Ours", "Reference", "Off by", "Tolerance", "Verdict"}, cells), tally(rows)
+	return fmt.Sprintf("%s\n%d pass, %d miss, %d only shown.\n", table, verdicts[pass], verdicts[miss], verdicts[shown])
 }

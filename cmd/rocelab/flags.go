@@ -8,12 +8,22 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rocelab/rocelab/analyze/catalog"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 )
+
+// fitUsage wraps the lists of flags to the screen, and spares switches the "[=true|false]" that pflag adds.
+func fitUsage(root *cobra.Command) {
+	cobra.AddTemplateFunc("fitted", func(flags *pflag.FlagSet) string {
+		const suffix = "[=true|false]"
+		return strings.ReplaceAll(flags.FlagUsagesWrapped(output.Width), suffix, strings.Repeat(" ", len(suffix)))
+	})
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages ", "Flags | fitted "))
+}
 
 // formatFlag adds --format. The first choice is the default.
 func formatFlag(command *cobra.Command, format *output.Format, choices ...output.Format) {

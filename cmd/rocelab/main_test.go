@@ -19,7 +19,7 @@ func TestTranscripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fits": fits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"examples": examples, "replace": replace, "exits": exits, "fits": fits},
 	})
 }
 

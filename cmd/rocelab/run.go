@@ -43,7 +43,7 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 	flags.StringVar(&request.JUnit, "junit", "", "also write the verdicts as JUnit XML to `FILE`")
 	flags.BoolVar(&request.Strict, "strict", false, "also fail when a key or --set masks a line of a switch's config")
 	flags.StringVar(&request.Baseline, "baseline", "", "also fail when the results are worse than those in `OLD.json`")
-	flags.Func("tolerance", "how much worse a total may get, as `NAME=10%|50us|off`", request.Tolerances.Set)
+	flags.Func("tolerance", "let a total get worse by `NAME=AMOUNT`: 10%, 50us or off", request.Tolerances.Set)
 	flags.BoolVar(&request.Series, "series", false, "put time series in the JSON")
 	flags.BoolVar(&request.Flows, "flows", false, "list every flow: in text, in CSV, and in JSON beyond 10,000")
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
