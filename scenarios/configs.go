@@ -68,6 +68,9 @@ func (s configSet) of(blocks []*switchBlock) (configs []*nxos.Config) {
 }
 
 func (s configSet) readConfig(path document.Text) *nxos.Config {
+	if config := s.recipe.library.draft.Configs[path.V]; config != nil {
+		return config
+	}
 	file, ok := s.read(path)
 	if !ok {
 		return nil

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,13 +54,14 @@ type key struct {
 	path  []string // as setting.Find takes it
 	at    source.Position
 	value *document.Node
+	from  source.Origin // where a drafted key's value was read; unset for one that was typed
 }
 
 // apply sets the key and returns the origin of the value that it replaces.
 func apply[S any](settings *S, k key) source.Origin {
 	field, err := setting.Find(settings, k.path)
 	replaced := field.Origin()
-	if err != nil || field.Set(k.value.Text, source.Origin{Provenance: source.Configured, At: k.value.At}) != nil {
+	if err != nil || field.Set(k.value.Text, cmp.Or(k.from, source.Origin{Provenance: source.Configured, At: k.value.At})) != nil {
 		panic("scenarios: readKeys let a bad key through")
 	}
 	return replaced
@@ -81,7 +83,7 @@ func (r keyReader[S]) read(entry document.Entry, prefix ...string) (keys []key) 
 		if wrong, isWrong := errors.AsType[*setting.PathError](err); isWrong {
 			r.refuse(leaf, path, wrong.Step-len(prefix), wrong.Known)
 		} else if value := joinList(leaf.Value); r.decoder.Set(field, value, path) {
-			keys = append(keys, key{strings.Split(field.Path, "."), leaf.Keys[len(leaf.Keys)-1].At, value})
+			keys = append(keys, key{strings.Split(field.Path, "."), leaf.Keys[len(leaf.Keys)-1].At, value, r.recipe.library.originAt(value.At)})
 		}
 	}
 	return keys

@@ -18,6 +18,7 @@ import (
 type library struct {
 	scenario        string // the name of its own file
 	builtIn, onDisk bool
+	draft           Draft
 
 	texts        memo[location, text.File]
 	configs      memo[text.File, *nxos.Config]

@@ -40,16 +40,7 @@ func perClass(rule func(queue) []finding.Finding) func(*view) []finding.Finding 
 	}
 }
 
-// reach returns how deep a queue can be before any pause, when so many ports feed it equally. It
-// extends the bounds of Zhu et al., SIGCOMM 2015, §4: each holds XOFF, or αP/(1+kα) of a pool P.
-func (q queue) reach(senders int) unit.Bytes {
-	k := float64(senders)
-	if !q.PFC.Dynamic() {
-		return unit.Bytes(min(k*float64(q.PFC.XOFF.V), float64(q.pool)))
-	}
-	alpha, pool := float64(q.PFC.Alpha.V), float64(q.pool)
-	return unit.Bytes(min(k*float64(q.PFC.Reserve.V)+k*alpha*pool/(1+k*alpha), pool))
-}
+func (q queue) reach(senders int) unit.Bytes { return q.PFC.Reach(senders, q.pool) }
 
 // The least fan-in that congests a port, and one that no switch has.
 const smallestIncast, noFanIn = 2, 2048

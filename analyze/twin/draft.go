@@ -16,6 +16,7 @@ import (
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/scenarios"
 )
 
 // A Draft is the scenario that a lab's files suggest. Every guess in it has a comment that says so.
@@ -25,19 +26,24 @@ type Draft struct {
 	Beside []text.File
 
 	*layout
-	out string
+	out      string
+	inMemory *scenarios.Draft // set for a twin, which is never saved
 }
 
 // Guess drafts the scenario that is to be saved at out. Its paths are relative to that file.
 func Guess(lab *collect.Lab, out string) *Draft {
 	d := &Draft{layout: lay(lab), out: out}
+	d.describe()
+	d.observed()
+	return d
+}
+
+func (d *Draft) describe() {
 	d.add("duration: 10ms", "")
 	d.topology()
 	d.switchBlocks()
 	d.nicBlocks()
 	d.traffic()
-	d.observed()
-	return d
 }
 
 // Text returns the scenario as YAML.
@@ -157,7 +163,25 @@ func (d *Draft) putBeside(n *node, what, content string) string {
 }
 
 // A key is a setting, and why it has its value.
-type key struct{ path, value, why string }
+type key struct {
+	path, value, why string
+	at               source.Position // the line that shows it; empty for a guess
+}
+
+func guessed(path string, value any, why string) key {
+	return key{path: path, value: fmt.Sprint(value), why: why}
+}
+
+func shownAt(path string, value any, why string, at source.Position) key {
+	return key{path, fmt.Sprint(value), why + at.Short(), at}
+}
+
+func (k key) origin() source.Origin {
+	if k.at.File == "" {
+		return source.Origin{Provenance: source.Assumed, Basis: k.why}
+	}
+	return source.Origin{Provenance: source.Observed, At: k.at, InDevice: true}
+}
 
 func (d *Draft) keys(indent string, keys []key) {
 	for _, k := range keys {
@@ -166,6 +190,9 @@ func (d *Draft) keys(indent string, keys []key) {
 			value = strconv.Quote(value)
 		}
 		d.add(indent+k.path+": "+value, k.why)
+		if d.inMemory != nil {
+			d.inMemory.Origins[len(d.Lines)] = k.origin()
+		}
 	}
 }
 

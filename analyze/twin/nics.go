@@ -48,15 +48,16 @@ func (d *Draft) nicBlocks() {
 		d.add("nic: {profile: "+profile.ConnectX+"}", "guessed")
 	} else {
 		d.add("nic:")
-		d.keys("  ", append([]key{{"profile", profile.ConnectX, "guessed"}}, common...))
+		d.keys("  ", append([]key{guessed("profile", profile.ConnectX, "guessed")}, common...))
 	}
 	for j, keys := range own {
 		// The fabric's priority goes with the fabric's DSCP.
 		if dscp := find(keys, "dscp"); dscp != nil && !slices.ContainsFunc(common, dscp.same) && find(keys, "priority") == nil && find(common, "priority") != nil {
 			value, _ := strconv.Atoi(dscp.value)
-			keys = append(keys, key{"priority", fmt.Sprint(value >> 3), "guessed: the DSCP's top three bits"})
+			keys = append(keys, guessed("priority", value>>3, "guessed: the DSCP's top three bits"))
 		}
-		own[j] = slices.DeleteFunc(keys, func(k key) bool { return slices.ContainsFunc(common, k.same) })
+		// A twin keeps each NIC's own line, to quote it.
+		own[j] = slices.DeleteFunc(keys, func(k key) bool { return slices.ContainsFunc(common, k.same) && d.inMemory == nil })
 	}
 	d.hostBlocks(own)
 	for _, j := range nics {
@@ -88,7 +89,7 @@ func agreed(shown [][]key, nics int) (common []key) {
 	})
 	for i, k := range common {
 		if says[k.path] < nics && !strings.Contains(k.why, "guessed") {
-			common[i].why += "; guessed for the NICs that do not show it"
+			common[i] = guessed(k.path, k.value, k.why+"; guessed for the NICs that do not show it")
 		}
 	}
 	return common
@@ -143,7 +144,7 @@ func (j *jack) nicKeys() []key {
 		if guess := find(classKeys(j.peer), "dscp"); guess != nil {
 			dscp, _ = strconv.Atoi(guess.value)
 		}
-		keys = append(keys, key{"priority", fmt.Sprint(n.PriorityOf.V[dscp]), fmt.Sprintf("%s, for a guessed DSCP of %d", n.PriorityOf.At.Short(), dscp)})
+		keys = append(keys, guessed("priority", n.PriorityOf.V[dscp], fmt.Sprintf("%s, for a guessed DSCP of %d", n.PriorityOf.At.Short(), dscp)))
 	}
 	var scratch device.NIC
 	written := map[string]bool{}
@@ -157,18 +158,18 @@ func (j *jack) nicKeys() []key {
 
 func shownKeys(n *seen.NIC) (keys []key) {
 	for _, path := range slices.Sorted(maps.Keys(n.Settings)) {
-		keys = append(keys, key{path, n.Settings[path].V, n.Settings[path].At.Short()})
+		keys = append(keys, shownAt(path, n.Settings[path].V, "", n.Settings[path].At))
 	}
 	switch pfc := n.PFCPriorities; {
 	case pfc.V != 0:
-		keys = append(keys, key{"pfc_priorities", pfc.V.String(), pfc.At.Short()})
+		keys = append(keys, shownAt("pfc_priorities", pfc.V, "", pfc.At))
 	case n.LinkPause.V:
-		keys = append(keys, key{"flow_control", string(device.LinkPause), n.LinkPause.At.Short()})
+		keys = append(keys, shownAt("flow_control", device.LinkPause, "", n.LinkPause.At))
 	case pfc.Known:
-		keys = append(keys, key{"pause.enabled", "false", "no priority has PFC at " + pfc.At.Short()})
+		keys = append(keys, shownAt("pause.enabled", false, "no priority has PFC at ", pfc.At))
 	}
 	if n.MTU.Known {
-		keys = append(keys, key{"mtu", fmt.Sprint(int(roceMTU(n.MTU.V))), "guessed: the largest that fits the MTU at " + n.MTU.At.Short()})
+		keys = append(keys, guessed("mtu", int(roceMTU(n.MTU.V)), "guessed: the largest that fits the MTU at "+n.MTU.At.Short()))
 	}
 	return keys
 }
@@ -189,15 +190,14 @@ func jobKeys(h *seen.Host, n *seen.NIC) (keys []key) {
 		return nil
 	}
 	t := traces[0]
-	why := fmt.Sprintf("ToS %d from %s at %s", t.Class.ToS.V, t.Class.SetBy, t.Class.ToS.At.Short())
+	keys = []key{shownAt("dscp", t.DSCP, fmt.Sprintf("ToS %d from %s at ", t.Class.ToS.V, t.Class.SetBy), t.Class.ToS.At)}
 	if slices.ContainsFunc(traces, func(other seen.Trace) bool { return other.DSCP != t.DSCP }) {
-		why += "; guessed, as other jobs set another"
+		keys[0] = guessed("dscp", t.DSCP, keys[0].why+"; guessed, as other jobs set another")
 	}
-	keys = []key{{"dscp", fmt.Sprint(t.DSCP), why}}
 	if t.Priority.Known {
-		keys = append(keys, key{"priority", fmt.Sprint(t.Priority.V), t.Priority.At.Short()})
+		keys = append(keys, shownAt("priority", t.Priority.V, "", t.Priority.At))
 		if controls := n.ControlsCongestion(t.Priority.V); controls.Known && !controls.V {
-			keys = append(keys, key{"cc", string(device.NoControl), "off for this priority at " + controls.At.Short()})
+			keys = append(keys, shownAt("cc", device.NoControl, "off for this priority at ", controls.At))
 		}
 	}
 	return keys
@@ -216,14 +216,14 @@ func classKeys(j *jack) []key {
 	case port.Classes[group].PFC.Enabled.V:
 	case dscp >= 0:
 		group, usual.DSCP.V = port.ByDSCP[dscp].V, device.DSCP(dscp)
-		keys = append(keys, key{"dscp", fmt.Sprint(dscp), why})
+		keys = append(keys, guessed("dscp", dscp, why))
 	case cos >= 0:
-		return []key{{"vlan", "true", why}, {"priority", fmt.Sprint(cos), why}}
+		return []key{guessed("vlan", true, why), guessed("priority", cos, why)}
 	default:
 		return nil
 	}
 	if cos := port.Classes[group].CoS.V; cos != usual.RoCELabel().CoS {
-		keys = append(keys, key{"priority", fmt.Sprint(cos), why})
+		keys = append(keys, guessed("priority", cos, why))
 	}
 	return keys
 }

@@ -43,7 +43,7 @@ func (d *Draft) switchBlock(s *node, indent string) {
 	}
 	heading := indent + "ports:"
 	for _, j := range s.jacks {
-		keys := j.shownKeys()
+		keys := j.shownKeys(d.inMemory != nil)
 		if len(keys) == 0 {
 			continue
 		}
@@ -64,6 +64,10 @@ func (n *node) platform() *profile.Platform {
 // configPath refers to the user's file if the loader will find the same lines in it, and no others.
 func (d *Draft) configPath(s *node) string {
 	config := s.files.Config
+	if d.inMemory != nil {
+		d.inMemory.Configs[s.name] = config
+		return scalar(s.name)
+	}
 	if file, ok := reread(config.Name); ok && (s.files.ConfigIsAllOf(file) || readsAs(file, config)) {
 		return d.refer(config.Name)
 	}
@@ -87,8 +91,9 @@ func (j *jack) typed() device.Port {
 	return port
 }
 
-// shownKeys returns the shown settings that the config alone would not give.
-func (j *jack) shownKeys() (keys []key) {
+// shownKeys returns the shown settings that the config alone would not give, and with confirmed
+// also those that were only assumed before.
+func (j *jack) shownKeys(confirmed bool) (keys []key) {
 	typed, platform := j.typed(), j.platform()
 	shown := typed
 	collect.ApplyShown(&shown, j.shown)
@@ -102,13 +107,13 @@ func (j *jack) shownKeys() (keys []key) {
 		_, lacks := platform.Lacks[strings.Join(steps[min(2, len(steps)):], ".")]
 		// The key xoff may clear xon, so xon follows it even if it is the same.
 		followsXOFF := len(keys) > 0 && keys[len(keys)-1].path == strings.TrimSuffix(field.Path, "xon")+"xoff"
-		isSame := was.Text() == field.Text() && !followsXOFF
+		isSame := was.Text() == field.Text() && !followsXOFF && (!confirmed || was.Origin().InDevice)
 		if origin.Provenance != source.Observed || isSame || lacks {
 			continue
 		}
 		why := "shown at " + origin.At.Short() + when(was.Origin().InDevice, "; typed as "+was.Text())
 		if was.Set(field.Text(), origin) == nil {
-			keys = append(keys, key{field.Path, field.Text(), why})
+			keys = append(keys, key{field.Path, field.Text(), why, origin.At})
 		}
 	}
 	return keys

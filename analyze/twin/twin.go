@@ -1,4 +1,6 @@
-// Package twin makes a scenario from another description of a fabric. Start at Import.
+// Package twin makes a scenario from another description of a fabric. Start at Import, which writes
+// one to a file, or at OfLab (model.go), which keeps it in memory beside the fabric's counters
+// (counters.go) and the traffic that those imply (estimate.go).
 //
 // hpcc.go takes the files of the HPCC simulator. For a real lab's, Guess (draft.go) completes the
 // cabling (layout.go, hosts.go) and writes each part of the scenario from the file of its name.

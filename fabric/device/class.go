@@ -42,6 +42,16 @@ type PFC struct {
 // Dynamic reports whether the pause threshold follows the free pool.
 func (p *PFC) Dynamic() bool { return p.Alpha.V > 0 }
 
+// Reach returns how deep a queue can be before any pause, when so many ports feed it equally. It
+// extends the bounds of Zhu et al., SIGCOMM 2015, §4: each holds XOFF, or αP/(1+kα) of a pool P.
+func (p *PFC) Reach(senders int, pool unit.Bytes) unit.Bytes {
+	k, alpha, whole := float64(senders), float64(p.Alpha.V), float64(pool)
+	if !p.Dynamic() {
+		return unit.Bytes(min(k*float64(p.XOFF.V), whole))
+	}
+	return unit.Bytes(min(k*float64(p.Reserve.V)+k*alpha*whole/(1+k*alpha), whole))
+}
+
 // ResumeGap returns how far below the pause threshold an ingress must drain before it resumes.
 func (p *PFC) ResumeGap() unit.Bytes {
 	if p.Dynamic() || !p.XON.IsSet() {

@@ -2,6 +2,7 @@
 package topology
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 
@@ -76,6 +77,14 @@ type StaticRoute struct {
 
 // PortCount returns the number of PortIDs.
 func (g *Graph) PortCount() int { return 2 * len(g.Links) }
+
+// PortIDs yields every port.
+func (g *Graph) PortIDs() iter.Seq[PortID] {
+	return func(yield func(PortID) bool) {
+		for p := PortID(0); int(p) < g.PortCount() && yield(p); p++ {
+		}
+	}
+}
 
 // End returns the node and name of port p.
 func (g *Graph) End(p PortID) End { return g.Links[p.Link()].Ends[p%2] }
