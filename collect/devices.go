@@ -55,28 +55,24 @@ func (g *gathering) makeDevices() error {
 	setFolders(g.pieces)
 	g.nameFromPaths()
 	faults := []error{g.addTallied()}
-	for _, r := range readers {
-		own := slices.DeleteFunc(slices.Clone(g.pieces), func(p *piece) bool { return p.reader != r })
+	for _, ofSwitches := range []bool{true, false} {
+		own := slices.DeleteFunc(slices.Clone(g.pieces), func(p *piece) bool { return p.isOfSwitches() != ofSwitches })
 		nameFromPrefixes(own)
 		for _, pieces := range mergeByName(sortOut(own, 0, "")) {
-			faults = append(faults, g.lab.add(r, pieces))
+			faults = append(faults, g.lab.add(pieces))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-func (l *Lab) add(r *reader, pieces []*piece) (err error) {
-	var files []text.File
-	for _, p := range pieces {
-		files = append(files, p.file)
-	}
+func (l *Lab) add(pieces []*piece) (err error) {
 	var name *seen.Fact[string]
-	if r.readSwitch != nil {
+	if pieces[0].isOfSwitches() {
 		s := &Switch{}
-		l.Switches, name, err = append(l.Switches, s), &s.Name, r.readSwitch(files, s)
+		l.Switches, name, err = append(l.Switches, s), &s.Name, addLoose(pieces, s)
 	} else {
 		h := &seen.Host{}
-		l.Hosts, name, err = append(l.Hosts, h), &h.Name, r.readHost(files, h)
+		l.Hosts, name, err = append(l.Hosts, h), &h.Name, pieces[0].readHost(filesOf(pieces), h)
 	}
 	namer := pieces[max(slices.IndexFunc(pieces, func(p *piece) bool { return p.inText }), 0)]
 	if namer.name == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/collect/nxshow"
+	"github.com/rocelab/rocelab/collect/snmp"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -34,12 +35,19 @@ var readers = []*reader{
 		holds: func(f text.File) bool { return nxos.HoldsConfig(f) || nxshow.Holds(f) }, refusal: nxosRefusal,
 		split: nxshow.Split, hostnames: nxosHostnames, claims: nxosClaims, readSwitch: readNXOS,
 	},
+	{ // after the show commands, which say more, so that a walk adds only what they lack
+		what:  "an SNMP walk",
+		holds: snmp.Holds, refusal: snmp.Refusal,
+		split: func(f text.File) []text.File { return []text.File{f} }, hostnames: snmp.Hostnames, claims: snmp.Objects, readSwitch: readWalks,
+	},
 	{
 		what:  "a NIC tool's output",
 		holds: nic.Holds,
 		split: nic.Split, hostnames: nic.Hostnames, claims: nicClaims, readHost: readNIC,
 	},
 }
+
+func (r *reader) isOfSwitches() bool { return r.readSwitch != nil }
 
 func readersOf(file text.File) []*reader {
 	if isScenario(file) {
@@ -148,6 +156,8 @@ func readNXOS(files []text.File, into *Switch) (err error) {
 	}
 	return errors.Join(append(faults, err)...)
 }
+
+func readWalks(files []text.File, into *Switch) error { return snmp.Read(files, &into.Switch) }
 
 func nicClaims(f text.File) (claims []string) {
 	var shown seen.Host

@@ -53,7 +53,7 @@ func (g *gathering) nameFromPaths() {
 		folders := slices.Clone(p.folders)
 		slices.Reverse(folders)
 		for _, candidate := range slices.Concat(runsOfWords(filepath.Base(p.file.Name)), folders) {
-			if found, ok := known[nameKey(candidate)]; ok && p.name == "" && cmp.Or(found.by, p.reader) == p.reader {
+			if found, ok := known[nameKey(candidate)]; ok && p.name == "" && cmp.Or(found.by, p.reader).isOfSwitches() == p.isOfSwitches() {
 				p.name = found.name
 			}
 		}

@@ -86,7 +86,7 @@ func filesOf(pieces []*piece) (files []text.File) {
 	return files
 }
 
-// addLoose reads files that were given beside a capture. A config among them replaces the capture's.
+// addLoose reads a switch's files that are no part of a capture. A config among them replaces a capture's.
 func addLoose(pieces []*piece, into *Switch) error {
 	var faults []error
 	for _, r := range readers {

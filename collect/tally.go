@@ -180,15 +180,6 @@ func (d *tallied) read(f *feed) reading {
 	return r
 }
 
-func readWalks(files []text.File, into *Switch) error {
-	for _, r := range readers[1:] {
-		if r.readSwitch != nil && slices.ContainsFunc(files, r.holds) {
-			return r.readSwitch(files, into)
-		}
-	}
-	return nil
-}
-
 // timing puts a span's length in the device's own time.
 func (d *tallied) timing(s span, at source.Position) seen.Timing {
 	const longest = 100 * 24 * 3600 * unit.Second // a unit.Time ends at 106 days

@@ -158,15 +158,25 @@ var (
 	anyPort      = regexp.MustCompile(`(?i)\b` + portPattern)
 )
 
-// portNamed finds or adds a port. What is shown of others, such as mgmt0, a VLAN or a subinterface,
-// goes to a port that is not kept.
-func (r *reader) portNamed(name string) *seen.SwitchPort {
-	list := &r.sw.Ports
+// KeptPort returns a port's full name, and the list of sw that it belongs in. That is nil for others,
+// such as mgmt0, a VLAN or a subinterface.
+func KeptPort(sw *seen.Switch, name string) (string, *[]*seen.SwitchPort) {
 	if channel := channelPort.FindStringSubmatch(name); channel != nil {
-		name = "port-channel" + channel[1]
-	} else if internalPort.MatchString(name) {
-		list = &r.sw.Internal
-	} else if name = nxos.CanonicalPort(name); !frontPort.MatchString(name) {
+		return "port-channel" + channel[1], &sw.Ports
+	}
+	if internalPort.MatchString(name) {
+		return name, &sw.Internal
+	}
+	if name = nxos.CanonicalPort(name); frontPort.MatchString(name) {
+		return name, &sw.Ports
+	}
+	return name, nil
+}
+
+// portNamed finds or adds a port. What is shown of others goes to a port that is not kept.
+func (r *reader) portNamed(name string) *seen.SwitchPort {
+	name, list := KeptPort(r.sw, name)
+	if list == nil {
 		return &seen.SwitchPort{}
 	}
 	if r.ports[name] == nil {

@@ -97,9 +97,7 @@ func (r *reader) addNeighbour() {
 	}
 	n.MAC, n.Chassis = macIn(n.Port), cmp.Or(macIn(n.Chassis), n.Chassis)
 	n.Port = cmp.Or(n.MAC, nxos.CanonicalPort(n.Port))
-	if is, known := n.isSwitch(); known {
-		n.IsSwitch = seen.Shown(is, n.Protocol.At)
-	}
+	n.IsSwitch = IsSwitch(n.Neighbour, n.capabilities, n.software)
 	switch i := slices.IndexFunc(r.port.Neighbours, n.isSameAs); {
 	case i < 0 && len(r.port.Neighbours) == mostNeighbours:
 		r.problem("%s has more than %d neighbours: keep one switch in each file", r.port.Name, mostNeighbours)
@@ -123,6 +121,14 @@ var (
 		cdpProtocol:  regexp.MustCompile(`\b(R|S|(?i:router|switch))\b`),
 	}
 )
+
+// IsSwitch judges a neighbour by its capabilities, in NX-OS's letters, and its description of its software.
+func IsSwitch(n seen.Neighbour, capabilities, software string) seen.Fact[bool] {
+	if is, known := (&neighbour{n, capabilities, software}).isSwitch(); known {
+		return seen.Shown(is, n.Protocol.At)
+	}
+	return seen.Fact[bool]{}
+}
 
 // isSwitch does not trust capabilities alone: a server with containers or guests calls itself a bridge.
 func (n *neighbour) isSwitch() (is, known bool) {

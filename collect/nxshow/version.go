@@ -55,11 +55,19 @@ var aroundModel = regexp.MustCompile(`(?i)^cisco | (\(\d+ slot\) )?chassis.*`)
 func (r *reader) setModel(chassis string) {
 	model := clip(aroundModel.ReplaceAllString(chassis, ""))
 	r.sw.Model, r.sw.Platform = shown(r, model), seen.Fact[string]{}
+	if name := PlatformOf(model); name != "" {
+		r.sw.Platform = shown(r, name)
+	}
+}
+
+// PlatformOf returns the profile that fits a model, such as Nexus9000 C9336C-FX2, or nothing.
+func PlatformOf(model string) string {
 	for _, platform := range platforms {
 		if platform.models.MatchString(model) {
-			r.sw.Platform = shown(r, platform.name)
+			return platform.name
 		}
 	}
+	return ""
 }
 
 func (r *reader) setName(name string) {
