@@ -55,7 +55,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 		l.Hosts, own, sections = append(l.Hosts, h), &h.Name, &h.Sections
 	} else {
 		s := &Switch{Timing: d.timing(whole, at)}
-		err = errors.Join(readWalks(walks, s), readNXOS(shown, s))
+		err = errors.Join(readNXOS(shown, s), readWalks(walks, s))
 		if extra := loose(false, d.name, s.Name.V); extra != nil {
 			err = errors.Join(err, addLoose(extra, s))
 		}

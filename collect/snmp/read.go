@@ -280,6 +280,9 @@ func (r *reader) readPorts() {
 }
 
 func (r *reader) readPools() {
+	if len(r.sw.Pools) > 0 { // the same ones, by other names
+		return
+	}
 	pools := map[index]*seen.Pool{}
 	for c := csqPoolUsed; c <= csqPoolTotal; c++ {
 		for _, row := range r.table[c] {
