@@ -27,6 +27,9 @@ func (s *Simulation) Result() *result.Run {
 	s.sumNodes(t)
 	s.sumFlows(run)
 	run.Windows = s.windows(run)
+	if s.options.Readout {
+		run.Readout = s.Readout()
+	}
 	if s.recorder != nil {
 		run.Series = s.recorder.series(t.End)
 	}

@@ -102,6 +102,12 @@ func (m *model) applyNetwork(port *device.Port, p *policy, rate unit.Rate) {
 }
 
 func applyPauseSizes(pfc *device.PFC, p stated[pause]) {
+	if p.v.dynamic {
+		pfc.Headroom, pfc.ResumeOffset = from(p.line, device.Headroom{Bytes: p.v.headroom}), from(p.line, p.v.resumeOffset)
+	}
+	if p.v.alpha > 0 {
+		pfc.Alpha, pfc.XOFF, pfc.XON = from(p.line, p.v.alpha), setting.Value[unit.Bytes]{}, setting.Value[unit.Bytes]{}
+	}
 	if p.v.buffer == 0 {
 		return
 	}

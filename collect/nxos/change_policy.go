@@ -75,7 +75,7 @@ func (c *Config) ChangePause(group device.Group, buffer, xoff, xon unit.Bytes) (
 	var edited []*policy
 	edit := func(p *policy, line string) {
 		class := p.classOf(group)
-		if old := class.pause.v; old != (pause{old.cos, buffer, xoff, xon}) {
+		if old := class.pause.v; old != (pause{cos: old.cos, buffer: buffer, xoff: xoff, xon: xon}) {
 			edited = append(edited, p)
 			editPolicy(&change, p, action{class.name, line, class.pause.line})
 		}

@@ -85,6 +85,7 @@ var classCommands = []command{
 	{in: queuingClass, form: "priority [level <level>]", edit: (*editor).setPriority},
 	{in: queuingClass, form: "queue-limit dynamic <step>", edit: (*editor).setQueueAlpha, short: 2},
 	{in: queuingClass, form: "queue-limit <size> [<unit:" + depthUnits + ">]", edit: (*editor).setQueueLimit, short: 1},
+	{in: queuingClass, form: "pause [dynamic <step>] headroom <headroom> resume-offset <gap>", edit: (*editor).setDynamicPause, family: family3000or9000},
 	{in: queuingClass, form: "pause " + pauseSizes, edit: (*editor).setPause, short: 1, family: family3000or9000},
 	{
 		in: queuingClass, edit: (*editor).setRamp, short: 1, family: family3000or9000,

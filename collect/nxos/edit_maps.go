@@ -184,6 +184,20 @@ func (e *editor) setPause() {
 	}
 }
 
+// setDynamicPause reads the line by which a simulated switch shows a dynamic threshold. NX-OS's object
+// model has these three values; no real switch's spelling of them has been seen.
+func (e *editor) setDynamicPause() {
+	p := pause{
+		dynamic:      true,
+		headroom:     unit.Bytes(e.number("headroom", "headroom", 0, int64(largestSize))),
+		resumeOffset: unit.Bytes(e.number("gap", "resume-offset", 0, int64(largestSize))),
+	}
+	if e.args.get("step") != "" {
+		p.alpha = broadcomAlphas[e.number("step", "pause dynamic", 0, int64(len(broadcomAlphas)-1))]
+	}
+	replace(e, &e.class.pause, p)
+}
+
 func (e *editor) setCoS() {
 	replace(e, &e.class.setCoS, device.Priority(e.number("cos", "cos", 0, device.Priorities-1)))
 }

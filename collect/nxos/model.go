@@ -170,6 +170,10 @@ func depthFrom[T comparable](line *Line, d depth, v T) setting.Value[T] {
 type pause struct {
 	cos               device.PrioritySet
 	buffer, xoff, xon unit.Bytes // zero: the platform's
+	// A threshold that follows the free pool has these instead. Its alpha is zero if the line gives none.
+	dynamic                bool
+	alpha                  unit.Factor
+	headroom, resumeOffset unit.Bytes
 }
 
 // hardwareSpeeds are those that the Nexus 5600's `hardware` commands name.

@@ -103,8 +103,8 @@ func expandPorts(list string) ([]string, error) {
 	return names, nil
 }
 
-// comparePorts puts Ethernet1/9 before Ethernet1/10.
-func comparePorts(a, b string) int {
+// ComparePorts puts Ethernet1/9 before Ethernet1/10.
+func ComparePorts(a, b string) int {
 	stemA, stemB := strings.TrimRightFunc(a, unicode.IsDigit), strings.TrimRightFunc(b, unicode.IsDigit)
 	return cmp.Or(len(stemA)-len(stemB), strings.Compare(stemA, stemB), len(a)-len(b), strings.Compare(a, b))
 }

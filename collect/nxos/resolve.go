@@ -23,7 +23,7 @@ var (
 
 // resolve links names to what they name, and settles the status of the lines in blocks.
 func (e *editor) resolve() {
-	e.portOrder = slices.SortedFunc(maps.Keys(e.ports), comparePorts)
+	e.portOrder = slices.SortedFunc(maps.Keys(e.ports), ComparePorts)
 	for _, name := range e.portOrder {
 		e.resolveProfiles(e.ports[name])
 	}

@@ -16,8 +16,10 @@ func spellRamp(kmin, kmax unit.Bytes, pmax unit.Fraction, weight int) string {
 		scale, word = unit.KB, "kbytes"
 	}
 	return fmt.Sprintf("random-detect minimum-threshold %d %s maximum-threshold %d %[2]s drop-probability %[4]d weight %d ecn",
-		max(kmin/scale, 1), word, max(kmax/scale, 1), max(int(math.Round(float64(pmax)*100)), 1), weight)
+		max(kmin/scale, 1), word, max(kmax/scale, 1), wholePercent(pmax), weight)
 }
+
+func wholePercent(f unit.Fraction) int { return max(int(math.Round(float64(f)*100)), 1) }
 
 func spellHardwareRamp(group device.Group, ramps perSpeed[bareRamp]) string {
 	return fmt.Sprintf("hardware random-detect min-thresh%s max-thresh%s ecn qos-group %d",
@@ -58,7 +60,7 @@ func (l *stanzaList) lines() (lines []string) {
 // portRuns spells full port names as ranges, such as Ethernet1/1-4.
 func portRuns(names []string) (runs []string) {
 	var first, last port
-	for _, name := range slices.SortedFunc(slices.Values(names), comparePorts) {
+	for _, name := range slices.SortedFunc(slices.Values(names), ComparePorts) {
 		p, _, _ := cutPort(name)
 		if p.stem == last.stem && p.number == last.number+1 {
 			runs[len(runs)-1] = fmt.Sprint(first, "-", p.number)

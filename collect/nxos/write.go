@@ -60,7 +60,20 @@ func dialectOf(platform *profile.Platform) (*profile.Platform, Dialect) {
 // Write returns the lines that give a switch with no QoS config these settings. It reads them back
 // to find what they lose, so nothing is left out in silence.
 func Write(platform *profile.Platform, ports []PortSettings) (*Written, error) {
-	w := writer{ports: slices.Clone(ports), cell: platform.Switch().Cell.V, used: [device.Groups]bool{0: true}}
+	w, err := newWriter(platform, ports)
+	if err != nil {
+		return nil, err
+	}
+	w.writeAll()
+	read, err := readBack(w.lines)
+	if err != nil {
+		return nil, err
+	}
+	return &Written{w.dialect, w.platform.Name, w.lines, w.losses(read), w.cautions()}, nil
+}
+
+func newWriter(platform *profile.Platform, ports []PortSettings) (*writer, error) {
+	w := &writer{ports: slices.Clone(ports), cell: platform.Switch().Cell.V, used: [device.Groups]bool{0: true}}
 	w.platform, w.dialect = dialectOf(platform)
 	if len(ports) == 0 {
 		return nil, source.Problemf(source.Position{}, "the switch has no ports: give it a link")
@@ -75,13 +88,16 @@ func Write(platform *profile.Platform, ports []PortSettings) (*Written, error) {
 			w.used[match.V] = true
 		}
 	}
-	slices.SortStableFunc(w.ports, func(a, b PortSettings) int { return comparePorts(a.Name, b.Name) })
-	w.writeAll()
-	read, err := ReadConfig(text.File{Name: "the NX-OS lines", Text: strings.Join(w.lines, "\n")})
+	slices.SortStableFunc(w.ports, func(a, b PortSettings) int { return ComparePorts(a.Name, b.Name) })
+	return w, nil
+}
+
+func readBack(lines []string) (*Config, error) {
+	read, err := ReadConfig(text.File{Name: "the NX-OS lines", Text: strings.Join(lines, "\n")})
 	if err != nil {
 		return nil, fmt.Errorf("NX-OS cannot express these settings: %w", err)
 	}
-	return &Written{w.dialect, w.platform.Name, w.lines, w.losses(read), w.cautions()}, nil
+	return read, nil
 }
 
 func (w *writer) losses(read *Config) (losses []Loss) {

@@ -27,14 +27,17 @@ func (w *writer) writeWatchdog() {
 		return
 	}
 	detect, restore := w.ports[i].Settings.Watchdog.Detect.V, w.ports[i].Settings.Watchdog.Restore.V
-	interval := watchdogInterval
+	interval, isExact := watchdogInterval, false
 	for exact := watchdogInterval; exact <= unit.Second; exact += unit.Millisecond {
 		if detect%exact == 0 && restore%exact == 0 && detect/exact <= 10 && restore/exact <= 100 {
-			interval = exact
+			interval, isExact = exact, true
 			break
 		}
 	}
 	w.add("priority-flow-control watch-dog-interval on")
+	if w.forReading && !isExact {
+		return
+	}
 	w.add("priority-flow-control watch-dog interval %d", interval/unit.Millisecond)
 	w.add("priority-flow-control watch-dog shutdown-multiplier %d", clamp(detect/interval, 1, 10))
 	w.add("priority-flow-control auto-restore multiplier %d", clamp(restore/interval, 1, 100))
@@ -64,8 +67,7 @@ func (w *writer) writeHardware() {
 		var ramps perSpeed[bareRamp]
 		for speed, port := range at {
 			if port != nil && port.Classes[g].ECN.Enabled.V {
-				kmin, kmax := port.Ramp(g, w.cell)
-				ramps[speed] = bareRamp{clamp(int64(kmin), 1, highestBareThreshold), clamp(int64(kmax), 1, highestBareThreshold)}
+				ramps[speed] = w.bareRampOf(port, g)
 			}
 		}
 		if either := cmp.Or(ramps[0], ramps[1]); either.kmax > 0 {

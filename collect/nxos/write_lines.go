@@ -2,6 +2,7 @@ package nxos
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,15 +15,18 @@ import (
 
 // A writer spells settings as nearly as its dialect can. Write finds out how nearly.
 type writer struct {
-	platform *profile.Platform
-	dialect  Dialect
-	cell     unit.Bytes
-	ports    []PortSettings
-	used     [device.Groups]bool // some port classifies traffic into it
+	platform   *profile.Platform
+	dialect    Dialect
+	cell       unit.Bytes
+	ports      []PortSettings
+	used       [device.Groups]bool // some port classifies traffic into it
+	forReading bool                // see WriteRunning
 
-	lines  []string
-	names  map[string]string // of the blocks written, by their lines
-	counts map[string]int    // of the blocks that share the start of a name
+	// lines are the definitions, then the system's stanza, then the ports'.
+	lines, definitions, system []string
+	stanzaOf, bodies           map[string][]string // by a port's name, and by a block's first line
+	names                      map[string]string   // of the blocks written, by their lines
+	counts                     map[string]int      // of the blocks that share the start of a name
 }
 
 // groups yields those in use. The default goes first, to free the bandwidth that others take.
@@ -45,7 +49,7 @@ func (w *writer) define(opener, name string, body []string) string {
 		if w.counts[opener+name]++; w.counts[opener+name] > 1 {
 			name += "-" + strconv.Itoa(w.counts[opener+name])
 		}
-		w.names[key] = name
+		w.names[key], w.bodies[opener+" "+name] = name, body
 		w.lines = append(append(w.lines, opener+" "+name), body...)
 	}
 	return w.names[key]
@@ -77,6 +81,7 @@ func (w *writer) class(k kind, stem string, g device.Group, actions ...string) [
 
 func (w *writer) writeAll() {
 	w.names, w.counts = map[string]string{}, map[string]int{}
+	w.stanzaOf, w.bodies = map[string][]string{}, map[string][]string{}
 	// Global lines go first: after an interface, the watchdog's would be taken for that port's.
 	if w.dialect == Nexus5000 {
 		w.writeHardware()
@@ -84,15 +89,17 @@ func (w *writer) writeAll() {
 		w.writeNonECN()
 		w.writeWatchdog()
 	}
-	system := w.attach(kindNetwork, "", "ROCE-NQ", w.networkPolicy())
+	w.system = w.attach(kindNetwork, "", "ROCE-NQ", w.networkPolicy())
 	var stanzas stanzaList
 	for _, p := range w.ports {
-		stanzas.add(p.Name, slices.Concat(w.portLines(p.Settings),
+		w.stanzaOf[p.Name] = slices.Concat(w.portLines(p.Settings),
 			w.attach(kindQoS, "input", "ROCE-CLASSIFY", w.classifier(p.Settings)),
 			w.attach(kindQueuing, "input", "ROCE-IN", w.inputPolicy(p)),
-			w.attach(kindQueuing, "output", copiedPolicy, w.outputPolicy(p)))...)
+			w.attach(kindQueuing, "output", copiedPolicy, w.outputPolicy(p)))
+		stanzas.add(p.Name, w.stanzaOf[p.Name]...)
 	}
-	w.lines = slices.Concat(w.lines, []string{"system qos"}, system, stanzas.lines())
+	w.definitions = w.lines
+	w.lines = slices.Concat(w.definitions, []string{"system qos"}, w.system, stanzas.lines())
 }
 
 func (w *writer) portLines(port *device.Port) (lines []string) {
@@ -203,6 +210,8 @@ func (w *writer) inputPolicy(p PortSettings) (body []string) {
 	for g := range w.groups {
 		if sizes := w.pauseSizes(p, g); sizes != "" && w.dialect != Nexus5000 {
 			body = append(body, w.class(kindQueuing, "c-in-q", g, "pause "+sizes)...)
+		} else if line := w.dynamicPause(p, g); line != "" {
+			body = append(body, w.class(kindQueuing, "c-in-q", g, line)...)
 		}
 	}
 	return body
@@ -245,7 +254,11 @@ func (w *writer) outputActions(p PortSettings, g device.Group, whole int) []stri
 	}
 	if ecn := &class.ECN; ecn.Enabled.V {
 		kmin, kmax := p.Settings.Ramp(g, w.cell)
-		actions = append(actions, spellRamp(min(kmin, largestSize), min(kmax, largestSize), ecn.Pmax.V, ecn.Weight.V))
+		line := spellRamp(min(kmin, largestSize), min(kmax, largestSize), ecn.Pmax.V, ecn.Weight.V)
+		if percent := wholePercent(ecn.Pmax.V); w.forReading && math.Abs(float64(ecn.Pmax.V)*100-float64(percent)) > 1e-6 {
+			line = strings.Replace(line, fmt.Sprint(" drop-probability ", percent), "", 1)
+		}
+		actions = append(actions, line)
 	}
 	alphas := broadcomAlphas
 	if w.dialect == Nexus9000 {

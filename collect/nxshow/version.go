@@ -3,6 +3,7 @@ package nxshow
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rocelab/rocelab/fabric/profile"
@@ -35,15 +36,33 @@ func (r *reader) setUptime(parts ...string) {
 
 // platforms lists whole model names. A suffix often means another chip, as in 3132Q-V.
 var platforms = []struct {
-	name   string
-	models *regexp.Regexp
+	name, example string
+	models        *regexp.Regexp
 }{
-	{profile.Nexus5600, models(`5624Q?|5648Q?|5672(UP)?(-16G)?|5696Q?|56128P?|600[14](-?\w+)?`)},
-	{"nexus-3100", models(`3132|3132Q(-40G[EX]|-XL?)?|3172|3172[PT]Q?(-10G[ET]|-40GE|-XL|-32T)?`)},
-	{"nexus-9300-fx2", models(`9336C-FX2|93240YC-FX2`)},
-	{"nexus-9300-fx3", models(`93180YC-FX3`)},
-	{"nexus-9300-gx", models(`9316D-GX|93600CD-GX|9364C-GX`)},
-	{"nexus-9300-gx2", models(`9332D-GX2B|9364D-GX2A`)},
+	{profile.Nexus5600, "Nexus 5624", models(`5624Q?|5648Q?|5672(UP)?(-16G)?|5696Q?|56128P?|600[14](-?\w+)?`)},
+	{"nexus-3100", "Nexus3000 C3132Q-XL", models(`3132|3132Q(-40G[EX]|-XL?)?|3172|3172[PT]Q?(-10G[ET]|-40GE|-XL|-32T)?`)},
+	{"nexus-9300-fx2", "Nexus9000 C9336C-FX2", models(`9336C-FX2|93240YC-FX2`)},
+	{"nexus-9300-fx3", "Nexus9000 C93180YC-FX3", models(`93180YC-FX3`)},
+	{"nexus-9300-gx", "Nexus9000 C9364C-GX", models(`9316D-GX|93600CD-GX|9364C-GX`)},
+	{"nexus-9300-gx2", "Nexus9000 C9364D-GX2A", models(`9332D-GX2B|9364D-GX2A`)},
+}
+
+// simulatedModel starts the model of a simulated switch that is no Nexus. Its platform's name follows.
+const simulatedModel = "Nexus9000 simulated-"
+
+// ModelOf returns a model that reads back as the platform.
+func ModelOf(name string) string {
+	for _, platform := range platforms {
+		if platform.name == name {
+			return platform.example
+		}
+	}
+	return simulatedModel + name
+}
+
+// CountsMarks is false of the platforms that have no counter of ECN marks.
+func CountsMarks(platform string) bool {
+	return platform != profile.Nexus5600 && platform != "nexus-3100"
 }
 
 func models(list string) *regexp.Regexp {

@@ -45,6 +45,7 @@ type Pauses struct {
 type RDMA struct {
 	MarksReceived, CNPsSent, CNPsHandled, CNPsIgnored int64
 	OutOfSequence, NAKsReceived, Duplicates           int64
+	NoReceiveBuffer, RNRNAKsReceived                  int64
 	Timeouts, RetriesExceeded                         int64
 }
 
@@ -70,6 +71,7 @@ func (r *Registers) Add(earlier *Registers) {
 	*n = RDMA{
 		n.MarksReceived + e.MarksReceived, n.CNPsSent + e.CNPsSent, n.CNPsHandled + e.CNPsHandled, n.CNPsIgnored + e.CNPsIgnored,
 		n.OutOfSequence + e.OutOfSequence, n.NAKsReceived + e.NAKsReceived, n.Duplicates + e.Duplicates,
+		n.NoReceiveBuffer + e.NoReceiveBuffer, n.RNRNAKsReceived + e.RNRNAKsReceived,
 		n.Timeouts + e.Timeouts, n.RetriesExceeded + e.RetriesExceeded,
 	}
 }

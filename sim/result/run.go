@@ -38,6 +38,8 @@ type Run struct {
 	PauseRoots []PauseRoot `json:"pause_roots"`
 	Deadlocks  []Cycle     `json:"deadlocks,omitempty"`
 	Series     *Series     `json:"series,omitempty"`
+	// Readout is there on request, for a capture.
+	Readout *counter.Readout `json:"-"`
 }
 
 // Totals sum up a run.
