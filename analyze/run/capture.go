@@ -5,7 +5,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/mirror"
 	"github.com/rocelab/rocelab/analyze/output"
-	stored "github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim/result"
@@ -27,7 +27,7 @@ func (c Capture) prepare(loaded []*scenarios.Scenario) (*mirror.Mirror, error) {
 	case len(loaded) != 1:
 		return nil, source.Problemf(source.Position{}, "a capture is of one fabric: run the scenarios one at a time")
 	}
-	if err := stored.CheckFree(c.Dir); err != nil {
+	if err := capture.CheckFree(c.Dir); err != nil {
 		return nil, err
 	}
 	return mirror.New(loaded[0].Fabric, loaded[0].Flows)

@@ -26,22 +26,22 @@ func ParsePcap(text string) (Pcap, error) {
 	return Pcap{port, file}, nil
 }
 
-// A capture is a Pcap that is being written.
-type capture struct {
+// A packetCapture is a Pcap that is being written.
+type packetCapture struct {
 	Pcap
 	tap    tap.Tap
 	stream *output.Stream
 	writer *pcap.Writer
 }
 
-type captures []*capture
+type captures []*packetCapture
 
 func startCaptures(loaded []*scenarios.Scenario, wanted []Pcap) (started captures, err error) {
 	if len(wanted) > 0 && len(loaded) != 1 {
 		return nil, source.Problemf(source.Position{}, "--pcap names a port of one scenario: run them one at a time")
 	}
 	for _, p := range wanted {
-		c := &capture{Pcap: p}
+		c := &packetCapture{Pcap: p}
 		started, err = append(started, c), errors.Join(err, c.start(loaded[0]))
 	}
 	if err != nil {
@@ -51,7 +51,7 @@ func startCaptures(loaded []*scenarios.Scenario, wanted []Pcap) (started capture
 	return started, nil
 }
 
-func (c *capture) start(scenario *scenarios.Scenario) (err error) {
+func (c *packetCapture) start(scenario *scenarios.Scenario) (err error) {
 	if c.tap.Port, err = scenario.Port(c.Port, source.Position{File: "--pcap"}); err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Package run simulates scenarios and tests their expectations. Start at Do (run.go); simulate.go
 // runs the seeds, verdict.go judges them, gate.go adds what CI asks for, data.go writes JSON and CSV, page.go lays out the text
-// and the report, and pcap.go writes captures.
+// and the report, pcap.go writes packets, and capture.go what a collector would have seen.
 package run
 
 import (
@@ -33,6 +33,7 @@ type Request struct {
 	JUnit       string
 	Out, Report string // files; empty for standard output, and for no report
 	Pcaps       []Pcap
+	Capture     Capture
 	Series      bool // put time series in the JSON
 	Flows       bool // list flows however many there are
 	Quiet       bool
@@ -47,6 +48,10 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	gate, err := newGate(request, loaded, stderr)
+	if err != nil {
+		return err
+	}
+	mirrored, err := request.Capture.prepare(loaded)
 	if err != nil {
 		return err
 	}
@@ -65,7 +70,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	err = output.WriteTo(request.Out, stdout, func(w io.Writer) error { return write(w, studies, request) })
-	err = errors.Join(err, captures.finish(studies, stderr))
+	err = errors.Join(err, captures.finish(studies, stderr), request.Capture.write(mirrored, studies[0].first, stderr))
 	if request.JUnit != "" {
 		err = errors.Join(err, output.WriteFile(request.JUnit, func(w io.Writer) error { return output.WriteJUnit(w, testSuites(studies)) }))
 	}

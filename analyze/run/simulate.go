@@ -45,6 +45,7 @@ func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Requ
 		options := job.Options(s.scenario.Name)
 		if replicate == 0 {
 			options.Series, options.Taps = request.Series || request.Report != "", s.taps
+			options.Readout = request.Capture.Dir != ""
 		}
 		return s.replicate(ctx, replicate, options)
 	})

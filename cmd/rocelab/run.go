@@ -40,6 +40,8 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 		request.Pcaps = append(request.Pcaps, pcap)
 		return err
 	})
+	flags.StringVar(&request.Capture.Dir, "capture", "", "also write what a collector would have seen to the new folder `DIR`")
+	flags.BoolVar(&request.Capture.SwitchesOnly, "capture-switches-only", false, "leave the hosts out of that capture")
 	flags.StringVar(&request.JUnit, "junit", "", "also write the verdicts as JUnit XML to `FILE`")
 	flags.BoolVar(&request.Strict, "strict", false, "also fail when a key or --set masks a line of a switch's config")
 	flags.StringVar(&request.Baseline, "baseline", "", "also fail when the results are worse than those in `OLD.json`")

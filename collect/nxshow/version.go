@@ -81,6 +81,11 @@ func (r *reader) setModel(chassis string) {
 
 // PlatformOf returns the profile that fits a model, such as Nexus9000 C9336C-FX2, or nothing.
 func PlatformOf(model string) string {
+	if name, simulated := strings.CutPrefix(model, simulatedModel); simulated {
+		if platform, ok := profile.FindPlatform(name); ok {
+			return platform.Name
+		}
+	}
 	for _, platform := range platforms {
 		if platform.models.MatchString(model) {
 			return platform.name
