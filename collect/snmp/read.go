@@ -30,22 +30,35 @@ const (
 // Holds reports whether a text is a walk with one of the objects that Read knows.
 func Holds(f text.File) bool {
 	for e := range entries(f) {
-		// A list of OIDs with their names, or a MIB's source, is no walk.
-		if _, err := e.cell(); err == nil || e.kind != "" || e.isAbsent() {
+		if e.kind != "" || e.isAbsent() {
+			return true
+		}
+		// Any words pass for a string of the quick forms, so a note that starts with an object's name would.
+		_, err := e.cell()
+		if err == nil && (columns[e.column].syntax != gosnmp.OctetString || strings.HasPrefix(e.value, `"`) || e.namesPort()) {
 			return true
 		}
 	}
 	return false
 }
 
+func (e *entry) isInterfaceName() bool {
+	return (e.column == ifDescr || e.column == ifName) && !e.isAbsent()
+}
+
+func (e *entry) namesPort() bool {
+	name, _ := e.octets() // Read reports a damaged one
+	_, list := nxshow.KeptPort(&seen.Switch{}, plain(name))
+	return e.isInterfaceName() && list != nil
+}
+
 // Refusal is the error for a walk of something other than an NX-OS switch, such as a server.
 func Refusal(f text.File) (err error) {
 	for e := range entries(f) {
-		if e.column != ifDescr && e.column != ifName || e.isAbsent() {
+		if !e.isInterfaceName() {
 			continue
 		}
-		name, _ := e.octets() // Read reports a damaged one
-		if _, list := nxshow.KeptPort(&seen.Switch{}, plain(name)); list != nil {
+		if e.namesPort() {
 			return nil
 		}
 		if err == nil {
@@ -108,13 +121,11 @@ func Read(files []text.File, into *seen.Switch) error {
 	for _, f := range files {
 		r.load(f)
 	}
+	for c := range columnCount {
+		r.order(c)
+	}
 	if len(r.problems) > 0 {
 		return errors.Join(r.problems...)
-	}
-	for c, rows := range r.table {
-		slices.Reverse(rows)
-		slices.SortStableFunc(rows, func(a, b reading) int { return a.index.compare(b.index) })
-		r.table[c] = slices.CompactFunc(rows, func(a, b reading) bool { return a.index == b.index })
 	}
 	r.readSystem()
 	if err := r.namePorts(); err != nil {
@@ -126,6 +137,28 @@ func Read(files []text.File, into *seen.Switch) error {
 	r.readPools()
 	r.readNeighbours()
 	return nil
+}
+
+// order sorts a column, and keeps the last reading of each row.
+func (r *reader) order(c column) {
+	slices.SortStableFunc(r.table[c], func(a, b reading) int { return a.index.compare(b.index) })
+	kept := r.table[c][:0]
+	for _, row := range r.table[c] {
+		if last := len(kept) - 1; last >= 0 && kept[last].index == row.index {
+			if earlier := kept[last]; (c == ifDescr || c == ifName) && earlier.text != row.text {
+				r.problem(row.at, "ifIndex %d is %s here, but %s at %s: keep each switch's walks apart", row.index[0], plain(row.text), plain(earlier.text), earlier.at)
+			}
+			kept = kept[:last]
+		}
+		kept = append(kept, row)
+	}
+	r.table[c] = kept
+}
+
+func (r *reader) problem(at source.Position, format string, args ...any) {
+	if len(r.problems) < mostProblems {
+		r.problems = append(r.problems, source.Problemf(at, format, args...))
+	}
 }
 
 // stopped matches what net-snmp prints when it gives a walk up.
@@ -143,9 +176,7 @@ func (r *reader) load(f text.File) {
 			err = fmt.Errorf("names a second switch, %s: keep one switch in each file", other)
 		}
 		if name = cmp.Or(name, e.hostname()); err != nil {
-			if len(r.problems) < mostProblems {
-				r.problems = append(r.problems, source.Problemf(e.at, "%s %s", columns[e.column].name, err))
-			}
+			r.problem(e.at, "%s %s", columns[e.column].name, err)
 			continue
 		}
 		is32Bit := e.kind == "Counter32" || e.kind == "" && columns[e.column].syntax == gosnmp.Counter32

@@ -187,7 +187,7 @@ var (
 	bitNames   = regexp.MustCompile(`\S*\(\d+\)`)
 	quickTicks = regexp.MustCompile(`^(\d{1,3}):(\d\d?):(\d\d):(\d\d)\.(\d\d)$`)
 	// numeral takes up(1), (4200) 0:00:42.00, and a number that its unit may follow.
-	numeral = regexp.MustCompile(`^[A-Za-z]*\((\d+)\)|^(\d+)(?: +[A-Za-z][^\d=]*)?$`)
+	numeral = regexp.MustCompile(`^[A-Za-z]*\((\d+)\)|^(\d+)(?: +(?i:requests|indications|packets|frames|octets|bytes|cells))?$`)
 	word    = regexp.MustCompile(`^[a-z][A-Za-z]+$`)
 )
 
