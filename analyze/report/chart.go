@@ -79,11 +79,15 @@ func (c Chart) svg() (template.HTML, error) {
 	area := draw.Crop(whole, 0, -legendRoom, 0, 0)
 	p.Draw(draw.Crop(area, max(0, axisRoom-p.DataCanvas(area).Min.X), 0, 0, 0))
 	legend.Draw(draw.Crop(whole, chartWidth-legendRoom+8, 0, 0, 0))
+	return element(canvas)
+}
+
+func element(canvas *vgsvg.Canvas) (template.HTML, error) {
 	var document strings.Builder
-	_, err = canvas.WriteTo(&document)
+	_, err := canvas.WriteTo(&document)
 	// vgsvg escapes text and sets no ids, so its elements can share a page. Only the XML prologue must go.
-	_, element, _ := strings.Cut(document.String(), "<svg")
-	return template.HTML("<svg" + element), err
+	_, rest, _ := strings.Cut(document.String(), "<svg")
+	return template.HTML("<svg" + rest), err
 }
 
 func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {

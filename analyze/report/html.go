@@ -24,6 +24,9 @@ func (Change) kind() string    { return "change" }
 func (Charts) kind() string    { return "charts" }
 func (Folded) kind() string    { return "folded" }
 
+// A figure is a Chart or a HeatMap.
+type figure interface{ svg() (template.HTML, error) }
+
 var (
 	signs = map[Tone]string{Good: "✓", Warning: "!", Bad: "✗"}
 	tones = map[finding.Verdict]Tone{finding.Pass: Good, finding.Warn: Warning, finding.Fail: Bad}
@@ -38,7 +41,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 		"command": func(arguments []string) string { return shellquote.Join(arguments...) },
 		"numbers": numberColumns,
-		"svg":     Chart.svg,
+		"svg":     figure.svg,
 		"version": output.Version,
 	}).ParseFS(layout, "*")
 	if err != nil {

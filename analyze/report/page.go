@@ -1,6 +1,6 @@
 // Package report lays out an answer, verdict first. Start at Page (page.go), which is written as one
 // offline HTML file (html.go) or as text for a terminal (text.go). Charts are drawn in chart.go, and
-// chosen for a run in history.go.
+// chosen for a run in history.go. heatmap.go shows a grid in both forms.
 package report
 
 import (
@@ -52,7 +52,7 @@ type Footer struct {
 // An Assumption is a value that no source backs.
 type Assumption struct{ Key, Value, Basis string }
 
-// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts or Folded.
+// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, HeatMap or Folded.
 type Block interface {
 	kind() string // as page.html knows it
 	writeText(t *output.Terminal)
