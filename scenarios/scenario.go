@@ -138,6 +138,13 @@ func (s *Scenario) Vary(v Variation) (*Scenario, error) {
 	return b.build()
 }
 
+// MayStall reports whether an expectation speaks of how the run ends, so that a stall is no accident.
+func (s *Scenario) MayStall() bool {
+	return slices.ContainsFunc(s.Expect, func(e *expect.Expectation) bool {
+		return e.Names("end_reason") || e.Names("flows_finished") || e.Names("deadlocks")
+	})
+}
+
 // RoCEGroup returns the class that the pfc and ecn keys address at switch port p. At a NIC it is the
 // class of the switch port that faces it.
 func (s *Scenario) RoCEGroup(p topology.PortID) device.Group {

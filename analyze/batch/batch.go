@@ -1,5 +1,5 @@
 // Package batch runs many independent jobs on all cores, with the same outcome for any number of
-// workers. Start at Map. estimate.go sums up replicates, and seed.go makes them.
+// workers. Start at Map. estimate.go and judgement.go sum up replicates, and seed.go makes them.
 package batch
 
 import (

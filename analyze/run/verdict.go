@@ -6,35 +6,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/fabric/source"
-	"github.com/rocelab/rocelab/scenarios/expect"
 	"github.com/rocelab/rocelab/sim/result"
 )
 
-// A judgement is an expectation's outcome over every seed: that of the first seed to fail it, if any.
+// A judgement is an expectation's outcome over every seed.
 type judgement struct {
-	expect.Outcome
-	Seed        uint64   `json:"seed"`
-	FailedSeeds []uint64 `json:"failed_seeds,omitempty"`
-	at          source.Position
-	overall     bool // it is of all the seeds together
+	batch.Judgement
+	at      source.Position
+	overall bool // it is of all the seeds together
 }
 
 func (s *study) judgements() []judgement {
 	judgements := make([]judgement, len(s.scenario.Expect))
 	for i := range judgements {
-		j := judgement{Outcome: s.samples[0].outcomes[i], Seed: s.samples[0].Seed, at: s.scenario.Expect[i].At}
-		for _, sample := range s.samples {
-			if outcome := sample.outcomes[i]; !outcome.Passed && !s.partial {
-				if j.FailedSeeds = append(j.FailedSeeds, sample.Seed); len(j.FailedSeeds) == 1 {
-					j.Outcome, j.Seed = outcome, sample.Seed
-				}
+		j := judgement{at: s.scenario.Expect[i].At}
+		for n, sample := range s.samples {
+			if n == 0 || !s.partial {
+				j.Add(sample.Seed, sample.outcomes[i])
 			}
 		}
 		if s.partial {
-			j.Passed, j.Reason = false, "the run was interrupted"
+			j.Passed, j.Reason, j.FailedSeeds = false, "the run was interrupted", nil
 		}
 		judgements[i] = j
 	}
@@ -45,13 +41,9 @@ func (s *study) failures() int {
 	return len(slices.DeleteFunc(s.judgements(), func(j judgement) bool { return j.Passed }))
 }
 
-func stuck(reason result.EndReason) bool {
-	return reason == result.Stalled || reason == result.Deadlock
-}
-
 func (s *study) stuckSeeds() (seeds []uint64) {
 	for _, sample := range s.samples {
-		if stuck(sample.EndReason) {
+		if sample.EndReason.Stuck() {
 			seeds = append(seeds, sample.Seed)
 		}
 	}
@@ -60,9 +52,7 @@ func (s *study) stuckSeeds() (seeds []uint64) {
 
 // stuckByAccident keeps a stalled run from passing on claims, such as no drops, that a dead fabric meets.
 func (s *study) stuckByAccident() bool {
-	return len(s.stuckSeeds()) > 0 && !slices.ContainsFunc(s.scenario.Expect, func(e *expect.Expectation) bool {
-		return e.Names("end_reason") || e.Names("flows_finished") || e.Names("deadlocks")
-	})
+	return len(s.stuckSeeds()) > 0 && !s.scenario.MayStall()
 }
 
 // judge returns the error that decides the exit code.

@@ -20,6 +20,9 @@ const (
 	Interrupted EndReason = "interrupted" // the results are partial
 )
 
+// Stuck reports whether the run ended with flows that can never finish.
+func (r EndReason) Stuck() bool { return r == Stalled || r == Deadlock }
+
 // A Run is the outcome of one simulation. Counts cover the whole run; means, percentiles, goodput
 // and fairness leave out the warm-up.
 type Run struct {
