@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint validate validation-page bench
+.PHONY: build test lint validate validation-page trial trial-page dist bench
 
 build:
 	go build -o rocelab ./cmd/rocelab
@@ -18,6 +18,28 @@ validate:
 
 validation-page:
 	go run ./analyze/validate -page docs/validation.md
+
+# Seeds below 100 are for development. The figures in the manual are from one that was not used for it.
+SEED ?= 2027
+trial:
+	go run ./analyze/trial -seed $(SEED)
+
+trial-page:
+	go run ./analyze/trial -seed $(SEED) -page docs/validation.md
+
+# An archive for each system, with the manual, and their checksums, in dist/.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+SYSTEMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	rm -rf dist
+	set -e; for system in $(SYSTEMS); do \
+		os=$${system%/*} arch=$${system#*/}; name=rocelab-$(VERSION)-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -buildvcs=auto -ldflags='-s -w' -o dist/$$name/ ./cmd/rocelab; \
+		cp -R README.md CHANGELOG.md docs dist/$$name/; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) rocelab-* > SHA256SUMS
 
 # BENCH picks benchmarks by name. HTSIM and HPCC_NS3 may name the peers' binaries, by absolute path.
 BENCH ?= OneThread|TwoThreads|Explain

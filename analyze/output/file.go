@@ -1,14 +1,11 @@
 package output
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/rocelab/rocelab/fabric/source"
 )
@@ -57,19 +54,15 @@ func sameFile(a, b string) bool {
 
 // WriteFile replaces the file at path with what write produces: wholly, or not at all.
 func WriteFile(path string, write func(io.Writer) error) error {
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
+	stream, err := NewStream(path)
+	if err != nil {
 		return err
 	}
-	save := maybe.WriteFile
-	target, inPlace := destination(path)
-	if inPlace {
-		save = os.WriteFile
+	defer stream.Discard()
+	if err := write(stream); err != nil {
+		return err
 	}
-	if err := save(target, content.Bytes(), everyone); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
+	return stream.Commit()
 }
 
 const everyone = 0o666 // less the umask

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-// A Stream is a file too large to be held in memory. It is written beside its place, and takes that
+// A Stream is a file that is written beside its place, and takes that
 // place only when whole.
 type Stream struct {
 	*bufio.Writer
