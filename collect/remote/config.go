@@ -13,8 +13,6 @@ import (
 // This file reads ssh_config(5). The usual library, kevinburke/ssh_config, refuses a whole file for
 // one `Match exec` or `Match user` in it, and gives no line for a value.
 
-const includeDepth = 16 // OpenSSH's
-
 // A directive is one line.
 type directive struct {
 	at      string
@@ -54,7 +52,7 @@ func readConfig(file string) (all []directive, err error) {
 type hostConfig struct {
 	alias   string
 	said    map[string][]directive // the first of each keyword is in force
-	leftOut string                 // names a block that may apply
+	leftOut string                 // names the first block that may apply
 }
 
 func (c *hostConfig) first(keyword string) directive {
@@ -73,7 +71,9 @@ func (c *hostConfig) hostName() string {
 	return c.alias
 }
 
-func (d *Dialer) applyConfig(c *hostConfig, file string, depth int) error {
+// applyConfig reads the last of files, which the others have included.
+func (d *Dialer) applyConfig(c *hostConfig, files []string) error {
+	file := files[len(files)-1]
 	directives, err := d.configs.get(file, func() ([]directive, error) { return readConfig(file) })
 	applies := true
 	for _, line := range directives {
@@ -84,7 +84,7 @@ func (d *Dialer) applyConfig(c *hostConfig, file string, depth int) error {
 			applies = c.meets(line)
 		case !applies:
 		case line.keyword == "include":
-			if err := d.include(c, line, depth+1); err != nil {
+			if err := d.include(c, line, files); err != nil {
 				return err
 			}
 		case line.keyword == "proxycommand":
@@ -96,10 +96,7 @@ func (d *Dialer) applyConfig(c *hostConfig, file string, depth int) error {
 	return err
 }
 
-func (d *Dialer) include(c *hostConfig, line directive, depth int) error {
-	if depth > includeDepth {
-		return fmt.Errorf("%s: the files include each other", line.at)
-	}
+func (d *Dialer) include(c *hostConfig, line directive, open []string) error {
 	for _, pattern := range line.args {
 		if pattern = d.underHome(pattern); !filepath.IsAbs(pattern) {
 			pattern = d.inSSHFolder(pattern)
@@ -109,7 +106,10 @@ func (d *Dialer) include(c *hostConfig, line directive, depth int) error {
 			return fmt.Errorf("%s: %w", line.at, err)
 		}
 		for _, file := range files {
-			if err := d.applyConfig(c, file, depth); err != nil {
+			if slices.Contains(open, file) {
+				return fmt.Errorf("%s: the files include each other", line.at)
+			}
+			if err := d.applyConfig(c, append(open, file)); err != nil {
 				return err
 			}
 		}
@@ -137,7 +137,7 @@ func (c *hostConfig) meets(line directive) bool {
 			return false
 		}
 	}
-	if undecided != "" {
+	if undecided != "" && c.leftOut == "" {
 		c.leftOut = fmt.Sprintf("the block at %s was left out, as rocelab never evaluates Match %.20s", line.at, undecided)
 	}
 	return undecided == ""

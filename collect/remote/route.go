@@ -48,7 +48,7 @@ func (d *Dialer) route(o Options) ([]*hop, error) {
 	for len(route) <= mostJumps {
 		c := &hostConfig{alias: o.Address, said: map[string][]directive{}}
 		if o.Config != "" {
-			if err := d.applyConfig(c, o.Config, 0); err != nil {
+			if err := d.applyConfig(c, []string{o.Config}); err != nil {
 				return nil, err
 			}
 		}
