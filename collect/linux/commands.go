@@ -58,6 +58,8 @@ var queries = []Query{
 	{Forms: tool("ethtool -i " + EachInterface), Setting: true},
 	{Forms: tool("ethtool -a " + EachInterface), Setting: true},
 	{Forms: []string{"ibv_devinfo"}, Setting: true},
+	{Forms: tool("dcb pfc show dev " + EachInterface), Setting: true},
+	{Forms: tool("dcb -N app show dev " + EachInterface), Setting: true},
 	{Forms: []string{"mlnx_qos -i " + EachInterface}, Setting: true, Privilege: RootFirst},
 	{Forms: files("/sys/class/net/*/ecn"), Setting: true},
 	{Forms: files("/sys/class/infiniband/*/tc/*/traffic_class"), Setting: true},

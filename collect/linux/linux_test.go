@@ -75,7 +75,7 @@ func poll(t *testing.T, p capture.Poller, withSettings bool) map[string]capture.
 
 func TestOnlyReadCommandsAreRun(t *testing.T) {
 	reads := regexp.MustCompile(`^(sudo -n )?(/usr/sbin/)?((rdma|ip) link show|ibdev2netdev|ibv_devinfo|cat /proc/\w+|ethtool( -[Sia])? eth2|` +
-		`mlnx_qos -i eth2|dcb (pfc|app) show dev eth2|(mlx|mst)config -d mlx5_0 query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
+		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
 	for _, sudo := range []bool{false, true} {
 		p, ran := serve(t, map[string]answer{"ibdev2netdev": {out: "mlx5_0 port 1 ==> eth2 (Up)\n"}}, sudo)
 		poll(t, p, true)

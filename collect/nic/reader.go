@@ -59,7 +59,7 @@ func (l *layout) compile() {
 
 // layouts are compiled on first use, as most commands read no NIC output.
 var layouts = sync.OnceValue(func() []layout {
-	all := slices.Concat(qosLayouts, firmwareLayouts, ethtoolLayouts, rdmaLayouts, portLayouts, classLayouts)
+	all := slices.Concat(qosLayouts, dcbLayouts, firmwareLayouts, ethtoolLayouts, rdmaLayouts, portLayouts, classLayouts)
 	for i := range all {
 		all[i].compile()
 	}

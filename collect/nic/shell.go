@@ -47,6 +47,7 @@ var (
 var tools = map[string]func(*reader, []string){
 	"ethtool":       ethtoolCommand,
 	"mlnx_qos":      deviceOption(qosQuery, asNetdev, "-i", "--interface"),
+	"dcb":           deviceOption(dcbQuery, asNetdev, "dev"),
 	"mlxconfig":     deviceOption(firmwareQuery, deviceNamed, "-d", "--dev"),
 	"mstconfig":     deviceOption(firmwareQuery, deviceNamed, "-d", "--dev"),
 	"cma_roce_tos":  managerCommand,

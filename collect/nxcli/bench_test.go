@@ -20,7 +20,7 @@ func wideSwitch(delay time.Duration) *fake {
 		"show queuing pfc-queue detail": 2000, "show hardware internal buffer info pkt-stats": 50,
 	} {
 		const row = `"eq-uc-stat-value": "123456", `
-		f.replies[command+nxcli.AsJSON] = `{"TABLE_module": {` + strings.Repeat(row, 64*bytesPerPort/len(row)) + "}}\r\n"
+		f.replies[command+nxcli.AsJSON] = `{"ROW_queuing_interface eth_mtu eth_fcs_err wd-status max_cell_usage": {` + strings.Repeat(row, 64*bytesPerPort/len(row)) + "}}\r\n"
 	}
 	f.misbehave = func(io.Writer, string) { time.Sleep(delay) }
 	return f

@@ -85,6 +85,17 @@ var queries = []Query{
 	{[]string{"show policy-map interface"}, StandIn, everyFamily},
 }
 
+// jsonKeys give a key that nxshow reads in each command's JSON. A release that lacks it is asked for text.
+var jsonKeys = map[string]string{
+	"show queuing":                                 "ROW_queuing_interface",
+	"show interface":                               "eth_mtu",
+	"show interface counters errors":               "eth_fcs_err",
+	"show queuing pfc-queue detail":                "wd-status",
+	"show hardware internal buffer info pkt-stats": "max_cell_usage",
+	"show lldp neighbors detail":                   "ROW_nbor_detail",
+	"show cdp neighbors detail":                    "ROW_cdp_neighbor_detail_info",
+}
+
 // Queries returns what follows ShowVersion on a family of switches, in order.
 func Queries(family Family) []Query {
 	return slices.DeleteFunc(slices.Clone(queries), func(q Query) bool { return q.families&family == 0 })

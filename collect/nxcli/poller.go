@@ -138,11 +138,11 @@ func judge(form, text string) (kept, unknown string, lasting bool) {
 			}
 		}
 	}
-	switch {
+	switch command, wantsJSON := strings.CutSuffix(form, AsJSON); {
 	case trimmed == "":
 		return "", "the switch printed nothing", false
-	case strings.HasSuffix(form, AsJSON) && !(strings.Contains(trimmed, `"TABLE_`) && strings.HasSuffix(trimmed, "}")):
-		return "", "the switch gave no JSON table", false
+	case wantsJSON && (!strings.Contains(trimmed, jsonKeys[command]) || !strings.HasSuffix(trimmed, "}")):
+		return "", "the switch gave no JSON that can be read", true
 	case form == ShowConfig:
 		if text = nxos.KeepQoS(text); text == "" {
 			return "", "the account is shown none of its QoS or interface lines", false

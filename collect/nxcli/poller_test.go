@@ -54,14 +54,16 @@ func TestCommandsSuitThePlatform(t *testing.T) {
 
 func TestJSONFallsBackToTextOnce(t *testing.T) {
 	f := newFake("Nexus9000")
-	f.replies["show queuing | json"] = `{"TABLE_module": {"note": "ERROR: not supported"}}` + "\n"
+	f.replies["show queuing | json"] = `{"TABLE_module": {"ROW_queuing_interface": "ERROR: not supported"}}` + "\n"
 	f.replies["show interface"] = "Ethernet1/1 is up\n" + strings.Repeat("  Description: % Invalid command\nERROR: not supported\n", 20)
-	f.replies["show interface counters errors | json"] = `{"TABLE_interface": {"ROW_inter` + "\n"
+	f.replies["show interface counters errors | json"] = `{"TABLE_interface": {"eth_fcs_err": ` + "\n"
 	f.replies["show interface counters errors"] = "Port Align-Err\n"
+	f.replies["show hardware internal buffer info pkt-stats | json"] = `{"TABLE_of_a_later_release": {}}` + "\n"
+	f.replies["show hardware internal buffer info pkt-stats"] = "slot 1\n"
 	p := f.start(t)
 	for range 2 {
 		got := poll(t, p, false)
-		for _, command := range []string{"show queuing | json", "show interface", "show interface counters errors"} {
+		for _, command := range []string{"show queuing | json", "show interface", "show interface counters errors", "show hardware internal buffer info pkt-stats"} {
 			if got[command].Text != f.replies[command] {
 				t.Errorf("%s gave %+v", command, got[command])
 			}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// ErrCut is wrapped by the error for a reply that the connection did not outlast.
+// ErrCut is wrapped by the error for a request that the connection did not outlast.
 var ErrCut = errors.New("the connection was cut")
 
 // A Conn is one login. Any wait on it that a context ends closes it.
@@ -101,11 +101,15 @@ func (c *Conn) Shell(ctx context.Context, columns int) (keyboard io.Writer, scre
 // caller gets a pipe to it, which closes at once even if the jump host hangs.
 func (c *Conn) tunnel(ctx context.Context, address string) (net.Conn, error) {
 	channel, err := c.client.DialContext(ctx, "tcp", address)
-	if err != nil {
-		if ctx.Err() != nil {
-			go c.closeIfSilent()
-		}
+	switch _, refused := errors.AsType[*ssh.OpenChannelError](err); {
+	case refused:
 		return nil, err
+	case err != nil && ctx.Err() != nil:
+		go c.closeIfSilent()
+		return nil, err
+	case err != nil:
+		c.Close()
+		return nil, ErrCut
 	}
 	near, far := net.Pipe()
 	relay := func(to, from net.Conn) {

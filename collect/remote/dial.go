@@ -81,7 +81,15 @@ func (d *Dialer) Dial(ctx context.Context, o Options) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	var conn *Conn
+	conn, err := d.follow(ctx, route)
+	// A jump host's connection may be found dead only when it is used, and then so may the one before it.
+	for again := len(route) - 1; again > 0 && errors.Is(err, ErrCut); again-- {
+		conn, err = d.follow(ctx, route)
+	}
+	return conn, err
+}
+
+func (d *Dialer) follow(ctx context.Context, route []*hop) (conn *Conn, err error) {
 	way := ""
 	for _, h := range route {
 		way += fmt.Sprintf("%s %q %q,", h, h.keyFiles, h.knownHosts)

@@ -194,7 +194,7 @@ func TestKeys(t *testing.T) {
 		"missing file":           {dialer: &remote.Dialer{}, file: locked + "x", failure: "cannot read the key"},
 		"agent":                  {dialer: &remote.Dialer{AgentSocket: serveAgent(t, many[0], key)}, offered: []string{"key", "key"}},
 		"agent holds the file's": {dialer: &remote.Dialer{AgentSocket: crowded}, file: locked, offered: []string{"key"}},
-		"crowded agent":          {dialer: &remote.Dialer{AgentSocket: crowded}, failure: "too few tries for 9 keys", offered: []string{"key", "key", "key"}},
+		"crowded agent":          {dialer: &remote.Dialer{AgentSocket: crowded}, failure: "too few tries for 9 keys", offered: slices.Repeat([]string{"key"}, 6)},
 		"password before agent":  {dialer: &remote.Dialer{AgentSocket: crowded}, password: sshtest.Password, offered: []string{"keyboard"}},
 		"key, then password":     {dialer: &remote.Dialer{}, file: many[0].File, password: sshtest.Password, offered: []string{"key", "keyboard"}},
 		"wrong key":              {dialer: &remote.Dialer{}, file: many[0].File, failure: ssh.FingerprintSHA256(many[0].PublicKey()), offered: []string{"key"}},
