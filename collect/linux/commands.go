@@ -68,7 +68,7 @@ var queries = []Query{
 	{Forms: files("/sys/kernel/config/irdma/*/roce_dcqcn_enable"), Setting: true},
 	// The in-kernel driver's DCQCN parameters. Only root may list this folder, so no pattern can be used.
 	{Forms: files("/sys/kernel/debug/mlx5 --include='[rn]p_*'"), Setting: true, Privilege: RootFirst},
-	{Forms: []string{"mlxconfig -d " + EachConnectX + " query", "mstconfig -d " + EachConnectX + " query"}, Setting: true, Privilege: SudoOnly},
+	{Forms: []string{"mlxconfig -d " + EachConnectX + " -e query", "mstconfig -d " + EachConnectX + " -e query"}, Setting: true, Privilege: SudoOnly},
 }
 
 // Names are what a host calls its RDMA ports.

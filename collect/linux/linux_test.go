@@ -75,7 +75,7 @@ func poll(t *testing.T, p capture.Poller, withSettings bool) map[string]capture.
 
 func TestOnlyReadCommandsAreRun(t *testing.T) {
 	reads := regexp.MustCompile(`^(sudo -n )?(/usr/sbin/)?((rdma|ip) link show|ibdev2netdev|ibv_devinfo|cat /proc/\w+|ethtool( -[Sia])? eth2|` +
-		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
+		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 -e query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
 	for _, sudo := range []bool{false, true} {
 		p, ran := serve(t, map[string]answer{"ibdev2netdev": {out: "mlx5_0 port 1 ==> eth2 (Up)\n"}}, sudo)
 		poll(t, p, true)
@@ -144,7 +144,7 @@ func TestRepliesReadAsOneNIC(t *testing.T) {
 		"mlnx_qos -i eth2":                 {out: "Priority trust state: dscp\n"},
 		"grep -rsH . /sys/class/net/*/ecn": {out: "/sys/class/net/eth2/ecn/roce_rp/enable/3:1\n"},
 		"sudo -n grep -rsH . /sys/kernel/debug/mlx5 --include='[rn]p_*'": {out: "/sys/kernel/debug/mlx5/0000:3b:00.0/cc_params/np_cnp_dscp:40\n"},
-		"sudo -n mlxconfig -d mlx5_0 query":                              {complaint: "sudo: mlxconfig: command not found\n", status: 1},
+		"sudo -n mlxconfig -d mlx5_0 -e query":                           {complaint: "sudo: mlxconfig: command not found\n", status: 1},
 		"grep -rsH . /sys/class/infiniband/*/tc/*/traffic_class":         {out: "/sys/class/infiniband/mlx5_0/tc/1/traffic_class:Global tclass=106\n"},
 	}, true)
 	got := poll(t, p, true)
@@ -162,9 +162,9 @@ func TestRepliesReadAsOneNIC(t *testing.T) {
 		t.Errorf("got %+v", n)
 	}
 	for command, why := range map[string]string{
-		"ibv_devinfo":                       "the tool is not installed",
-		"sudo -n mlxconfig -d mlx5_0 query": "the tool is not installed",
-		"ethtool -a eth2":                   `it failed: "netlink error: \x1b[2JOperation not supported"`,
+		"ibv_devinfo":                          "the tool is not installed",
+		"sudo -n mlxconfig -d mlx5_0 -e query": "the tool is not installed",
+		"ethtool -a eth2":                      `it failed: "netlink error: \x1b[2JOperation not supported"`,
 	} {
 		if got[command].Unknown != why {
 			t.Errorf("%s: got %+v", command, got[command])

@@ -25,7 +25,7 @@ func TestDCB(t *testing.T) {
 			t.Fatalf("%s: got %+v, %v", rules, host, err)
 		}
 		n := host.NICs[0]
-		if n.Name() != "eth2" || n.PFCPriorities.V != 0b101000 || n.TrustsDSCP.Known != want.trusts || n.PriorityOf.Known != want.mapped ||
+		if n.Netdev.V != "eth2" || n.PFCPriorities.V != 0b101000 || n.TrustsDSCP.Known != want.trusts || n.PriorityOf.Known != want.mapped ||
 			want.mapped && n.PriorityOf.V[26] != 2 {
 			t.Errorf("%s: got %+v", rules, n)
 		}

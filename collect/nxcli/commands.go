@@ -72,7 +72,7 @@ var queries = []Query{
 	{jsonOrText("show interface counters errors"), Counters, everyFamily},
 	{jsonOrText("show queuing pfc-queue detail"), Counters, Nexus9000},
 	{jsonOrText("show hardware internal buffer info pkt-stats"), Counters, Nexus9000},
-	{[]string{"show hardware profile buffer monitor all"}, Counters, Nexus5000},
+	{[]string{"show hardware profile buffer monitor all", "show hardware profile buffer monitor"}, Counters, Nexus5000},
 
 	{jsonOrText("show lldp neighbors detail"), Settings, everyFamily},
 	{jsonOrText("show cdp neighbors detail"), Settings, everyFamily},
