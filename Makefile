@@ -9,6 +9,7 @@ build:
 
 test:
 	go test ./...
+	@test -x /usr/sbin/sshd || echo "Skipped the tests against OpenSSH: install openssh-server to run them."
 
 # The larger reference cases are run too when their folder is at hand.
 validate validation-page bench: export ROCELAB_SHARED ?= $(realpath ../shared)
