@@ -22,15 +22,15 @@ type Agent struct {
 	// Notice, from capture.SimulatedNotice, ends sysDescr.
 	Notice string
 	// Switch returns the switch as it is now. It is called when sysUpTime is asked for, which starts a
-	// Poller's round, and otherwise at most once a second. The agent neither changes nor keeps the result.
-	// If its Uptime is unknown, the agent gives its own.
+	// Poller's round, and otherwise after a second without requests or five with them. The agent
+	// neither changes nor keeps the result. If its Uptime is unknown, the agent gives its own.
 	Switch func() *seen.Switch
 	// Delay holds back each reply, but not the requests after it.
 	Delay time.Duration
 }
 
 const (
-	viewLife = time.Second
+	idleLife, busyLife = time.Second, 5 * time.Second // of one reading of the switch
 	// largestReply is below the 9216 bytes that macOS sends in one datagram.
 	largestReply   = 9000
 	largestRequest = 8192
@@ -39,9 +39,9 @@ const (
 // A server is a running Agent.
 type server struct {
 	Agent
-	codec             gosnmp.GoSNMP
-	started, rendered time.Time
-	cells             []cell
+	codec                    gosnmp.GoSNMP
+	started, rendered, asked time.Time
+	cells                    []cell
 }
 
 // Serve answers on conn, which must be on loopback, until ctx ends. It closes conn.
@@ -113,7 +113,8 @@ func (s *server) answer(request []byte) []byte {
 }
 
 func (s *server) refresh(startsRound bool) {
-	if !startsRound && time.Since(s.rendered) < viewLife {
+	isFresh := time.Since(s.asked) < idleLife && time.Since(s.rendered) < busyLife
+	if s.asked = time.Now(); isFresh && !startsRound {
 		return
 	}
 	sw := *s.Switch()

@@ -304,13 +304,11 @@ func (c column) parseIndex(suffix string) (row index, ok bool) {
 
 // compareOIDs orders numeric OIDs arc by arc. Without leading zeros, the longer arc is the larger.
 func compareOIDs(a, b string) int {
-	for a != "" && b != "" {
-		var arcA, arcB string
-		arcA, a, _ = strings.Cut(a, ".")
-		arcB, b, _ = strings.Cut(b, ".")
-		if arcA != arcB {
-			return cmp.Or(cmp.Compare(len(arcA), len(arcB)), strings.Compare(arcA, arcB))
-		}
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
 	}
-	return cmp.Compare(len(a), len(b))
+	restA, _, _ := strings.Cut(a[same:], ".")
+	restB, _, _ := strings.Cut(b[same:], ".")
+	return cmp.Or(cmp.Compare(len(restA), len(restB)), strings.Compare(restA, restB), cmp.Compare(len(a), len(b)))
 }

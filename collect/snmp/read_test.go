@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,17 @@ Timeout: No Response from leaf1
 	if sections := fmt.Sprint(sw.Sections); !strings.Contains(sections, "numbered from 1") || !strings.Contains(sections, "stopped at Timeout") {
 		t.Errorf("got %s", sections)
 	}
+}
+
+func TestOIDsCompareAsNumbers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		arcs := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 2, 9, 10, 11, 19, 100, 101}), 1, 4)
+		a, b := arcs.Draw(t, "a"), arcs.Draw(t, "b")
+		spell := strings.NewReplacer("[", ".", " ", ".", "]", "")
+		if got := compareOIDs(spell.Replace(fmt.Sprint(a)), spell.Replace(fmt.Sprint(b))); got != slices.Compare(a, b) {
+			t.Errorf("got %d", got)
+		}
+	})
 }
 
 func TestAnyStringSurvivesItsLine(t *testing.T) {
