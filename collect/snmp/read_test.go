@@ -72,6 +72,13 @@ func TestBadWalksNameTheLineAndTheCause(t *testing.T) {
 	expectError(t, Refusal(text.File{Name: "w", Text: "ifDescr.1 = STRING: lo\nifDescr.2 = STRING: eth0\n"}), "w:1: no interface")
 }
 
+func TestPastedAndUntypedLines(t *testing.T) {
+	port := readAll(t, "> ifDescr.7\u00a0=\u00a0Ethernet1/1\nifAlias.7 = GPU: \x1b[2Jnode1").Ports[0]
+	if port.Description.V != "GPU:  [2Jnode1" {
+		t.Errorf("got %q", port.Description.V)
+	}
+}
+
 func TestOtherTextIsNoWalk(t *testing.T) {
 	for _, other := range []string{
 		"", "snmp-server view v .1.3.6.1.2.1.1.5.0 included", "$ snmpwalk leaf1 ifDescr.7", ".1.3.6.1.2.1.2.2.1.13.7 ifInDiscards",

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,8 +64,11 @@ type entry struct {
 }
 
 var (
-	kindPrefix = regexp.MustCompile(`^(?:Wrong Type \(should be [^)]*\): )?([A-Za-z][\w-]{2,10}):(?: |$)`)
-	hexPairs   = regexp.MustCompile(`^\s*(?:[0-9A-Fa-f]{2}(?:\s+|$))+$`)
+	kinds = []string{
+		"Counter64", "Counter32", "Gauge32", "INTEGER", "STRING", "Hex-STRING", "Timeticks", "BITS", "Unsigned32", "UInteger32",
+		"OID", "IpAddress", "Opaque",
+	}
+	hexPairs = regexp.MustCompile(`^\s*(?:[0-9A-Fa-f]{2}(?:\s+|$))+$`)
 )
 
 // mostQuoted is far above the 255 bytes of any string that is read.
@@ -78,15 +82,16 @@ func entries(f text.File) iter.Seq[entry] {
 			var line string
 			line, rest, _ = strings.Cut(rest, "\n")
 			at.Line++
-			line = strings.TrimLeft(line, " \t>")
+			line = strings.TrimLeft(strings.ReplaceAll(line, "\u00a0", " "), " \t>") // as pasted from a page or a mail
 			gap := strings.IndexAny(line, " \t")
 			if gap < 0 || !strings.ContainsAny(line[:gap], ".:[") && line[:gap] != "sysUpTimeInstance" {
 				continue
 			}
-			e, ok := entry{at: at}, false
-			if e.column, e.suffix, ok = lookUp(line[:gap]); !ok {
+			c, suffix, ok := lookUp(line[:gap])
+			if !ok {
 				continue
 			}
+			e := entry{column: c, suffix: suffix, at: at}
 			value, hasSign := strings.CutPrefix(strings.TrimSpace(line[gap:]), "=")
 			if e.value = strings.TrimSpace(value); hasSign {
 				e.cutKind()
@@ -105,12 +110,12 @@ func entries(f text.File) iter.Seq[entry] {
 }
 
 func (e *entry) cutKind() {
-	if value, ok := strings.CutPrefix(e.value, "Counter64: "); ok { // most lines, spared the expression
-		e.kind, e.value = "Counter64", value
-	} else if match := kindPrefix.FindStringSubmatch(e.value); match != nil {
-		e.kind, e.value = match[1], e.value[len(match[0]):]
+	if strings.HasPrefix(e.value, "Wrong Type (should be ") {
+		_, e.value, _ = strings.Cut(e.value, "): ")
 	}
-	e.value = strings.TrimSpace(e.value)
+	if kind, value, found := strings.Cut(e.value, ":"); found && slices.Contains(kinds, kind) {
+		e.kind, e.value = kind, strings.TrimSpace(value)
+	}
 }
 
 // continuation returns the lines at the start of rest that hold more of a string.
