@@ -29,7 +29,7 @@ func ShowNXOS(scenarioName, switchName string, stdout, stderr io.Writer) error {
 		return err
 	}
 	platform, _ := profile.FindPlatform(s.Fabric.Switches[id].Platform)
-	written, err := nxos.Write(platform, portsOf(s.Fabric, id))
+	written, err := nxos.Write(platform, PortsOf(s.Fabric, id))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,8 @@ func findSwitch(f *fabric.Fabric, name string) (topology.NodeID, error) {
 	}
 }
 
-func portsOf(f *fabric.Fabric, id topology.NodeID) (ports []nxos.PortSettings) {
+// PortsOf returns the ports of a switch as nxos.Write takes them.
+func PortsOf(f *fabric.Fabric, id topology.NodeID) (ports []nxos.PortSettings) {
 	buffers := f.Buffers()
 	for _, p := range f.Nodes[id].Ports {
 		ports = append(ports, nxos.PortSettings{

@@ -24,7 +24,7 @@ func (Change) kind() string    { return "change" }
 func (Charts) kind() string    { return "charts" }
 func (Folded) kind() string    { return "folded" }
 
-// A figure is a Chart or a HeatMap.
+// A figure is a Chart, a HeatMap or a Pareto chart.
 type figure interface{ svg() (template.HTML, error) }
 
 var (

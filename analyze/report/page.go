@@ -52,7 +52,7 @@ type Footer struct {
 // An Assumption is a value that no source backs.
 type Assumption struct{ Key, Value, Basis string }
 
-// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, HeatMap or Folded.
+// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, HeatMap, Pareto or Folded.
 type Block interface {
 	kind() string // as page.html knows it
 	writeText(t *output.Terminal)

@@ -1,0 +1,54 @@
+package trial
+
+import (
+	"context"
+
+	"github.com/rocelab/rocelab/analyze/tune/goal"
+	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/sim"
+	"github.com/rocelab/rocelab/sim/result"
+)
+
+// A Cutoff says when a run can no longer win. It rests only on counts that cannot fall again, and on
+// runs made before, so it stops no winner and does not depend on timing.
+type Cutoff struct {
+	Today goal.Record // on the one seed that is being run
+	// Pauses, when known, is the most that a workload may send.
+	Pauses counter.Count
+}
+
+// A run that is merely over its limit goes on, as it shows the trade-off. It stops at this much more.
+const farOver = 0.5
+
+// watch advances a run in steps. It returns a sample if it gave the run up, and nil if the run ended.
+func (c *Cutoff) watch(ctx context.Context, g *goal.Goal, s *sim.Simulation, workload int) *goal.Sample {
+	const looks = 6 // in the time that today's run takes
+	today := c.Today[workload][0].Totals
+	for until := max(today.End/looks, unit.Microsecond); !s.Advance(ctx, until); until += max(today.End/looks, until/looks, unit.Microsecond) {
+		run := s.Result()
+		soonest := soonestCompletion(run, s.Warmup)
+		drops := run.Totals.Drops > 0 && today.Drops == 0
+		slow := today.FCTMean.Known && float64(soonest.FCTMean.V) > float64(today.FCTMean.V)*(1+float64(g.Mean)+farOver)
+		if !g.NoLimits && (drops || slow) || c.Pauses.Known && run.Totals.PauseFrames > c.Pauses.V {
+			run.Totals.Completion = soonest
+			sample := g.Sample(s.Fabric, run)
+			sample.Stopped = true
+			return sample
+		}
+	}
+	return nil
+}
+
+// soonestCompletion returns the completion times if every flow that is left finished at once.
+func soonestCompletion(run *result.Run, warmup unit.Time) result.Completion {
+	var best result.Run
+	for _, flow := range run.Flows {
+		if !flow.FCT.Known {
+			flow.FCT = counter.Of(max(run.Totals.End-flow.Start, 0))
+		}
+		best.Flows = append(best.Flows, flow)
+	}
+	best.SumUpFlows(warmup)
+	return best.Totals.Completion
+}
