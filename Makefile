@@ -10,6 +10,7 @@ build:
 test:
 	go test ./...
 	@test -x /usr/sbin/sshd || echo "Skipped the tests against OpenSSH: install openssh-server to run them."
+	@test -x /usr/sbin/snmpd && command -v snmpbulkwalk >/dev/null || echo "Skipped tests against net-snmp: install snmpd and snmp to run them."
 
 # The larger reference cases are run too when their folder is at hand.
 validate validation-page bench: export ROCELAB_SHARED ?= $(realpath ../shared)
