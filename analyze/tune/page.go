@@ -138,11 +138,12 @@ func (a *answer) changeBlocks() []report.Block {
 	for _, o := range a.Best.Set {
 		flags = append(flags, "--set "+o.String())
 	}
-	blocks := []report.Block{report.Paragraph("In a simulation:"), flags}
+	notes := append([]string{"All of this is simulated, and no device was touched. Try it on one first."}, a.Notes...)
+	blocks := []report.Block{report.List(notes), report.Paragraph("In a simulation:"), flags}
 	for _, c := range a.Changes {
 		blocks = append(blocks, report.Paragraph("On "+nxos.ListPorts(c.Devices)+":"), report.Change(c.Change))
 	}
-	return append(blocks, report.List(append(slices.Clip(a.Notes), "All of this is simulated, and no device was touched. Try it on one first.")))
+	return blocks
 }
 
 // assumed lists the values that the result rests on, each once.

@@ -95,7 +95,7 @@ func (l *List) wholeConfig(k *switchKind) (finding.Change, error) {
 	}
 	c.Purpose, c.Lines = "Give a switch with no QoS config the tuned settings, in "+string(is.Dialect)+" syntax", is.Lines
 	c.Interrupts = "attaching a policy may; use a maintenance window"
-	l.note("The scenario names no config, so these lines are a whole one. On a switch that has QoS policies, copy only the thresholds, " +
+	l.note("The scenario names no config, so the NX-OS lines are a whole one. On a switch that has QoS policies, copy only the thresholds, " +
 		"or tune again with --set switch.config=FILE for the few lines in its own names.")
 	if is.Platform != k.platform.Name {
 		l.note(fmt.Sprintf("The platform %s is no Nexus. The lines are for a %s, whose buffer may differ.", k.platform.Name, is.Platform))

@@ -64,7 +64,7 @@ func markdown(all []*standings) string {
 		}
 	}
 	return manual.Table([]string{"Case", "Pauses today", "Grid", "Each search", "Against the grid"}, summary) + "\n" +
-		manual.Table([]string{"Case", "Thresholds", "Kmin to Kmax, Pmax", "Pauses", "Mean time, or goodput", "p99, or queueing", "Limits"}, rows)
+		manual.Table([]string{"Case", "Thresholds", "Values", "Pauses", "Mean time, or goodput", "p99, or queueing", "Limits"}, rows)
 }
 
 func (s *standings) pauses(e *entrant) string {

@@ -27,10 +27,11 @@ func Published() []Ramp {
 }
 
 func (r Ramp) label(withPmax bool) string {
-	if !withPmax {
-		return fmt.Sprintf("%s to %s", r.Kmin.Short(), r.Kmax.Short())
+	label := fmt.Sprintf("Kmin %s, Kmax %s", r.Kmin.Short(), r.Kmax.Short())
+	if withPmax {
+		label += ", Pmax " + r.Pmax.Short()
 	}
-	return fmt.Sprintf("%s to %s, %s", r.Kmin.Short(), r.Kmax.Short(), r.Pmax.Short())
+	return label
 }
 
 // Exactly returns the setting that gives every port r, whether or not the hardware can take it.

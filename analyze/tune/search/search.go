@@ -139,7 +139,7 @@ func (s *Search) follow(ctx context.Context, from knob.Point, step float64, end 
 		before := s.tries()
 		var candidates []*Candidate
 		candidates, err = s.try(ctx, points[:min(len(points), end-before)], s.cutoff())
-		if err != nil || s.tries() >= end || s.tries() == before {
+		if err != nil || len(candidates) < len(points) || s.tries() >= end || s.tries() == before {
 			return nil
 		}
 		return rank(candidates, points)
