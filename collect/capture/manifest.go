@@ -14,6 +14,7 @@ const (
 	formatName   = "rocelab capture"
 	manifestFile = "manifest.json"
 	snapshotFile = "snapshot.json"
+	commandFile  = "command.txt"
 )
 
 // A Manifest sums up a capture. Its size does not depend on the number of snapshots.

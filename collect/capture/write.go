@@ -77,6 +77,14 @@ func (w *Writer) Add(s Snapshot) error {
 	return nil
 }
 
+// AddCommand keeps the log of a command that ran between two snapshots.
+func (w *Writer) AddCommand(log string) error {
+	if err := w.place(commandFile, func(draft string) error { return create(draft, log) }); err != nil {
+		return fmt.Errorf("cannot write %s: %w", filepath.Join(w.dir, commandFile), cause(err))
+	}
+	return nil
+}
+
 // FolderName is that of the nth snapshot, counted from 1.
 func FolderName(n int) string { return fmt.Sprintf("%06d", n) }
 

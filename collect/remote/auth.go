@@ -17,6 +17,9 @@ type proof struct {
 	keys     []ssh.Signer
 	unusable error // why some key is not among them
 
+	endTurn  func(error) // see Options.Turn
+	heldBack error
+
 	accepts      []string // the server's methods
 	keysSent     bool
 	passwordSent bool
@@ -32,7 +35,14 @@ var (
 
 func (d *Dialer) authenticate(ctx context.Context, config *ssh.ClientConfig, h *hop) (*proof, error) {
 	p := &proof{hop: h}
-	config.AuthCallback = p.next
+	config.AuthCallback = func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+		if h.turn != nil && p.endTurn == nil {
+			if p.endTurn, p.heldBack = h.turn(ctx); p.heldBack != nil {
+				return nil, p.heldBack
+			}
+		}
+		return p.next(state)
+	}
 	return p, d.gatherKeys(ctx, p, h)
 }
 

@@ -32,6 +32,9 @@ type Options struct {
 	Config              string // in place of ~/.ssh/config
 	Jump                string // as ProxyJump takes it
 	LegacyAlgorithms    bool
+	// Turn, if set, is asked once the device has answered and before any credential goes to it. It may
+	// wait or refuse, and done is given the login's outcome.
+	Turn func(ctx context.Context) (done func(error), err error)
 }
 
 // A Dialer is shared by all devices, which then share their jump hosts' connections too. The zero
@@ -81,6 +84,7 @@ func (d *Dialer) Dial(ctx context.Context, o Options) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	route[len(route)-1].turn = o.Turn
 	conn, err := d.follow(ctx, route)
 	// A jump host's connection may be found dead only when it is used, and then so may the one before it.
 	for again := len(route) - 1; again > 0 && errors.Is(err, ErrCut); again-- {
@@ -124,7 +128,7 @@ func (d *Dialer) reach(ctx context.Context, h *hop, through *Conn, way string) (
 	return conn, err
 }
 
-func (d *Dialer) login(ctx context.Context, h *hop, through *Conn, a *account) (*Conn, error) {
+func (d *Dialer) login(ctx context.Context, h *hop, through *Conn, a *account) (conn *Conn, err error) {
 	config := &ssh.ClientConfig{User: h.user}
 	offerAlgorithms(config, h.legacy)
 	if err := d.checkHostKey(config, h); err != nil {
@@ -136,6 +140,11 @@ func (d *Dialer) login(ctx context.Context, h *hop, through *Conn, a *account) (
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if proof.endTurn != nil {
+			proof.endTurn(err)
+		}
+	}()
 	wire, err := connect(ctx, through, h.address())
 	if err != nil {
 		return nil, err
@@ -147,6 +156,8 @@ func (d *Dialer) login(ctx context.Context, h *hop, through *Conn, a *account) (
 		return newConn(wire, ssh.NewClient(secured, channels, requests)), nil
 	}
 	switch rejection := proof.rejection(err, a.accepted); {
+	case proof.heldBack != nil:
+		return nil, proof.heldBack
 	case ctx.Err() != nil && proof.passwordSent && !a.accepted:
 		a.refusal = fmt.Errorf("%w; it is not sent again, as it may be wrong", GaveUp(ctx, "a verdict on the password"))
 		return nil, a.refusal

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -28,6 +29,7 @@ type hop struct {
 	knownHosts           []string
 	keyAlias             string
 	leftOut              string
+	turn                 func(context.Context) (func(error), error)
 }
 
 func (h *hop) address() string { return net.JoinHostPort(h.host, h.port) }
