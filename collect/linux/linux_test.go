@@ -58,27 +58,12 @@ func serve(t *testing.T, answers map[string]answer, sudo bool) (p *linux.Poller,
 	}
 }
 
-func poll(t *testing.T, p capture.Poller, withSettings bool) map[string]capture.Reply {
-	t.Helper()
-	replies, err := p.Poll(t.Context(), withSettings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	byCommand := map[string]capture.Reply{}
-	for _, r := range replies {
-		if byCommand[r.Command] = r; (r.Text == "") == (r.Unknown == "") || r.At.IsZero() {
-			t.Errorf("a reply needs a time, and either text or a reason: %+v", r)
-		}
-	}
-	return byCommand
-}
-
 func TestOnlyReadCommandsAreRun(t *testing.T) {
 	reads := regexp.MustCompile(`^(sudo -n )?(/usr/sbin/)?((rdma|ip) link show|ibdev2netdev|ibv_devinfo|cat /proc/\w+|ethtool( -[Sia])? eth2|` +
 		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 -e query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
 	for _, sudo := range []bool{false, true} {
 		p, ran := serve(t, map[string]answer{"ibdev2netdev": {out: "mlx5_0 port 1 ==> eth2 (Up)\n"}}, sudo)
-		poll(t, p, true)
+		sshtest.Poll(t, p, true)
 		listed := strings.NewReplacer(linux.EachInterface, "eth2", linux.EachConnectX, "mlx5_0").Replace(strings.Join(linux.Commands(sudo), "\n"))
 		if got := strings.Join(ran(), "\n"); got != listed || strings.Contains(got, "sudo") != sudo {
 			t.Errorf("with sudo %v it ran\n%s\nbut lists\n%s", sudo, got, listed)
@@ -118,7 +103,7 @@ func TestWhichInterfacesAreAsked(t *testing.T) {
 		"many":       {rdma: link(many...), want: many[:128], leftOut: "first 128"},
 	} {
 		p, ran := serve(t, map[string]answer{"rdma link show": {out: c.rdma}, "ip link show": {out: c.ip}}, false)
-		leftOut := poll(t, p, false)["ethtool -S INTERFACE"].Unknown
+		leftOut := sshtest.Poll(t, p, false)["ethtool -S INTERFACE"].Unknown
 		var got []string
 		for _, line := range ran() {
 			if netdev, ok := strings.CutPrefix(line, "ethtool -S "); ok {
@@ -147,7 +132,7 @@ func TestRepliesReadAsOneNIC(t *testing.T) {
 		"sudo -n mlxconfig -d mlx5_0 -e query":                           {complaint: "sudo: mlxconfig: command not found\n", status: 1},
 		"grep -rsH . /sys/class/infiniband/*/tc/*/traffic_class":         {out: "/sys/class/infiniband/mlx5_0/tc/1/traffic_class:Global tclass=106\n"},
 	}, true)
-	got := poll(t, p, true)
+	got := sshtest.Poll(t, p, true)
 	var host seen.Host
 	for command, reply := range got {
 		file := text.File{Name: "reply", Text: "$ " + command + "\n" + reply.Text}
@@ -171,7 +156,7 @@ func TestRepliesReadAsOneNIC(t *testing.T) {
 		}
 	}
 	ran()
-	poll(t, p, false)
+	sshtest.Poll(t, p, false)
 	if lines := ran(); !slices.Equal(lines, []string{"cat /proc/uptime", counters, "/usr/sbin/ethtool -S eth2"}) {
 		t.Errorf("a later round ran %q", lines)
 	}
@@ -198,7 +183,7 @@ func tools(t *testing.T, ethtool string) string {
 
 func checkRealShell(t *testing.T, p *linux.Poller, via capture.Via) {
 	t.Helper()
-	got := poll(t, p, true)
+	got := sshtest.Poll(t, p, true)
 	if r := got["ethtool -S eth2"]; r.Text != "asked -S eth2\n" || r.Via != via || got["mlnx_qos -i eth2"].Unknown != "the tool is not installed" {
 		t.Errorf("got %+v", got)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rocelab/rocelab/collect/nxcli"
+	"github.com/rocelab/rocelab/collect/remote/sshtest"
 )
 
 // wideSwitch answers every query with about as much as a real switch of 64 ports does: 1.1 MB a round.
@@ -57,10 +58,10 @@ func BenchmarkHeapOverRounds(b *testing.B) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
-	poll(b, p, false)
+	sshtest.Poll(b, p, false)
 	before := heap()
 	for b.Loop() {
-		poll(b, p, false)
+		sshtest.Poll(b, p, false)
 	}
 	b.ReportMetric((heap()-before)/1000, "KB-grown")
 }

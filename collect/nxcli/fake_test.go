@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/nxcli"
 	"github.com/rocelab/rocelab/collect/remote"
 	"github.com/rocelab/rocelab/collect/remote/sshtest"
@@ -94,19 +93,4 @@ func (f *fake) commands() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.typed)
-}
-
-func poll(t testing.TB, p capture.Poller, withSettings bool) map[string]capture.Reply {
-	t.Helper()
-	replies, err := p.Poll(t.Context(), withSettings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	byCommand := map[string]capture.Reply{}
-	for _, r := range replies {
-		if byCommand[r.Command] = r; (r.Text == "") == (r.Unknown == "") || r.At.IsZero() {
-			t.Errorf("a reply needs a time, and either text or a reason: %+v", r)
-		}
-	}
-	return byCommand
 }

@@ -64,7 +64,7 @@ func TestOpenSSHReplaysRealSwitches(t *testing.T) {
 		for _, s.Options.Jump = range []string{"", s.Options.Username + "@" + jump.Address} {
 			dialer := new(remote.Dialer)
 			p := nxcli.New(dialer, s.Options)
-			got := poll(t, p, true)
+			got := sshtest.Poll(t, p, true)
 			for command, text := range want {
 				if got[command].Text != text || text == "" {
 					t.Errorf("%s, jump %q: `%s` gave %d bytes, want %d: %s", name, s.Options.Jump, command, len(got[command].Text), len(text), got[command].Unknown)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rocelab/rocelab/collect/nxcli"
 	"github.com/rocelab/rocelab/collect/remote"
+	"github.com/rocelab/rocelab/collect/remote/sshtest"
 )
 
 func TestOnlyReadCommandsAreTyped(t *testing.T) {
@@ -22,7 +23,7 @@ func TestOnlyReadCommandsAreTyped(t *testing.T) {
 		f.prompt = "leaf1> " // a driver that wants privilege would type enable here
 		f.replies[showPFC] += "Ethernet1/2;reload On On (8) 0 0\nconfigure terminal\n"
 		p := f.start(t)
-		poll(t, p, true)
+		sshtest.Poll(t, p, true)
 		if err := p.Close(); err != nil {
 			t.Error(err)
 		}
@@ -43,7 +44,7 @@ func TestOnlyReadCommandsAreTyped(t *testing.T) {
 func TestCommandsSuitThePlatform(t *testing.T) {
 	for model, is5000 := range map[string]bool{"Nexus 5624Q": true, "Nexus5548": true, "Nexus 6001": true, "Nexus3000 C3232C": false, "Nexus9000 C9508": false} {
 		f := newFake(model)
-		poll(t, f.start(t), false)
+		sshtest.Poll(t, f.start(t), false)
 		typed := f.commands()
 		if slices.Contains(typed, "show hardware profile buffer monitor all") != is5000 || slices.Contains(typed, "show queuing | json") == is5000 ||
 			slices.Contains(typed, nxcli.ShowConfig) {
@@ -62,7 +63,7 @@ func TestJSONFallsBackToTextOnce(t *testing.T) {
 	f.replies["show hardware internal buffer info pkt-stats"] = "slot 1\n"
 	p := f.start(t)
 	for range 2 {
-		got := poll(t, p, false)
+		got := sshtest.Poll(t, p, false)
 		for _, command := range []string{"show queuing | json", "show interface", "show interface counters errors", "show hardware internal buffer info pkt-stats"} {
 			if got[command].Text != f.replies[command] {
 				t.Errorf("%s gave %+v", command, got[command])
@@ -85,7 +86,7 @@ func TestReadOnlyAccount(t *testing.T) {
 	} {
 		f := newFake("Nexus9000")
 		f.replies[nxcli.ShowConfig], f.replies["show policy-map"] = refusal, "  Type qos policy-maps\n"
-		got := poll(t, f.start(t), true)
+		got := sshtest.Poll(t, f.start(t), true)
 		if !strings.HasPrefix(got[nxcli.ShowConfig].Unknown, "the account") || got["show policy-map"].Text == "" {
 			t.Errorf("after %q: %+v", refusal, got)
 		}
@@ -115,7 +116,7 @@ func TestNoSecretIsKept(t *testing.T) {
 	}
 	f := newFake("Nexus9000")
 	f.replies[nxcli.ShowConfig] = config + "interface Ethernet1/1\n  priority-flow-control mode on\n"
-	got := poll(t, f.start(t), true)
+	got := sshtest.Poll(t, f.start(t), true)
 	if strings.Contains(fmt.Sprint(got), "SECRET") {
 		t.Errorf("a secret is in %v", got)
 	}
@@ -154,7 +155,7 @@ func TestAwkwardTerminals(t *testing.T) {
 		f := newFake("Nexus9000")
 		f.replies[showPFC] = table
 		adjust(f)
-		if got := poll(t, f.start(t), false); got[showPFC].Text != table || got[nxcli.ShowVersion].Text != version("Nexus9000") {
+		if got := sshtest.Poll(t, f.start(t), false); got[showPFC].Text != table || got[nxcli.ShowVersion].Text != version("Nexus9000") {
 			t.Errorf("%s: got %q and %q", name, got[showPFC].Text, got[nxcli.ShowVersion].Text)
 		}
 	}
@@ -171,7 +172,7 @@ func TestSlowReplyIsNotEndedEarly(t *testing.T) {
 			}
 		}
 	}
-	if got := poll(t, f.start(t), false)[showPFC].Text; got != strings.Join(parts, "")+f.replies[showPFC] {
+	if got := sshtest.Poll(t, f.start(t), false)[showPFC].Text; got != strings.Join(parts, "")+f.replies[showPFC] {
 		t.Errorf("got %q", got)
 	}
 }
@@ -202,7 +203,7 @@ func TestFaultsAreBoundedAndTheNextRoundRecovers(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || len(replies) != 2 || replies[1].Text != f.replies[showPFC] {
 			t.Errorf("got %v and %v, want two replies and: %s", replies, err, want)
 		}
-		if poll(t, p, false); f.Connections() != 2 {
+		if sshtest.Poll(t, p, false); f.Connections() != 2 {
 			t.Errorf("%d connections after: %s", f.Connections(), want)
 		}
 		expire()

@@ -2,12 +2,13 @@ package remote
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rocelab/rocelab/collect/text"
 )
 
 // This file reads ssh_config(5). The usual library, kevinburke/ssh_config, refuses a whole file for
@@ -26,11 +27,11 @@ var (
 )
 
 func readConfig(file string) (all []directive, err error) {
-	content, err := os.ReadFile(file)
+	content, err := text.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the ssh_config: %w", err)
 	}
-	for i, line := range strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n") {
+	for i, line := range strings.Split(content.Text, "\n") {
 		match := directiveLine.FindStringSubmatch(line)
 		if match == nil {
 			continue
