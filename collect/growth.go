@@ -110,6 +110,8 @@ func (m *meter) add(r reading, isCut, isSimulated bool) span {
 		m.first, m.restarts, step.unknown = r.round, m.restarts+1, "this is its first reading"
 	case rebooted:
 		step.unknown = m.leaveOut("it restarted")
+	case isSimulated && at.Equal(m.at):
+		step.unknown = m.leaveOut("its simulated clock stood still")
 	case !at.After(m.at):
 		step.unknown = m.leaveOut("the collector's clock went back")
 	case 2*len(broken) > len(changes):

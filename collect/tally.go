@@ -2,6 +2,7 @@ package collect
 
 import (
 	"cmp"
+	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -106,8 +107,13 @@ func (d *tallied) add(device capture.Device, folder string) Growth {
 			d.firstError, d.firstErrorAt = device.Error, source.Position{File: folder}
 		}
 	}
+	var readAt time.Time
+	clocks := d.clocks(device)
 	for _, reply := range device.Replies {
 		a := answer{file: text.File{Name: folder}, command: reply.Command, unknown: reply.Unknown, at: reply.At, round: d.rounds}
+		if at, own := clocks[reply.Via]; own {
+			a.at, readAt = at, reply.At
+		}
 		if reply.Text != "" {
 			a.file = text.File{Name: filepath.Join(folder, reply.File), Text: device.Content(reply)}
 		}
@@ -123,11 +129,25 @@ func (d *tallied) add(device capture.Device, folder string) Growth {
 		spans = append(spans, f.meter.add(d.read(f), device.Error != "", d.pace != 0))
 	}
 	step, _ := joined(spans)
-	growth := Growth{Device: d.name, Kind: d.kind, At: step.at, Timing: d.timing(step, source.Position{File: folder}), Ports: step.ports}
+	growth := Growth{Device: d.name, Kind: d.kind, At: cmp.Or(readAt, step.at), Timing: d.timing(step, source.Position{File: folder}), Ports: step.ports}
 	if !growth.Interval.Known {
 		growth.Ports, growth.Unknown = nil, cmp.Or(spans[0].unknown, spans[1].unknown, device.Error, "it shows no counters")
 	}
 	return growth
+}
+
+// clocks returns the times that a simulated device gives, which may lag the capture's, in seconds at its pace.
+func (d *tallied) clocks(device capture.Device) map[capture.Via]time.Time {
+	if d.pace == 0 {
+		return nil
+	}
+	clocks := map[capture.Via]time.Time{}
+	for _, via := range []capture.Via{capture.SSH, capture.SNMP} {
+		if now, known := device.Clock(via); known {
+			clocks[via] = time.Unix(0, int64(math.Round(float64(now)/float64(d.pace)*float64(time.Second))))
+		}
+	}
+	return clocks
 }
 
 // keep lets no refusal replace what a command once showed.

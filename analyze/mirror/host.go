@@ -7,6 +7,7 @@ import (
 	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -34,6 +35,7 @@ func (v *View) Host() *seen.Host {
 func (v *View) nic(index int, p topology.PortID) *seen.NIC {
 	f := v.mirror.fabric
 	settings := f.NICs[p]
+	model, _ := profile.FindAdapter(settings.Profile)
 	linkPause := settings.Pause.Enabled.V && settings.FlowControl.V == device.LinkPause
 	// A fabric that sorts a tagged NIC's frames by their CoS alone has hosts that go by it too.
 	trustsPCP := settings.VLAN.V && f.Ports[p.Peer()] != nil && !f.Ports[p.Peer()].ByDSCP[settings.DSCP.V].IsSet()
@@ -41,9 +43,9 @@ func (v *View) nic(index int, p topology.PortID) *seen.NIC {
 		Netdev: known(v.mirror.portNames[p]), RDMADevice: known(fmt.Sprint("mlx5_", index)),
 		PCIAddress: known(fmt.Sprintf("%04x:%02x:00.0", index/255, index%255+1)), MAC: known(macOf(p)),
 		Firmware: known(nic.SimulatedFirmware + settings.Profile),
-		Up:       known(!v.Readout.Ports[p].Down), Rate: known(f.LinkAt(p).Rate), MTU: known(ethernetMTU(settings.MTU.V)),
+		Up:       known(!v.registers[p].Down), Rate: known(f.LinkAt(p).Rate), MTU: known(ethernetMTU(settings.MTU.V)),
 		TrustsDSCP: known(!trustsPCP), LinkPause: known(linkPause), PFCPriorities: known(settings.PFCPriorities()),
-		Reacts: map[device.Priority]seen.Fact[bool]{}, Settings: nic.Parameters(&settings.DCQCN),
+		Reacts: map[device.Priority]seen.Fact[bool]{}, Settings: nic.Parameters(&settings.DCQCN, model.NIC(f.LinkAt(p).Rate).DCQCN.ByteResetUnit.V),
 	}
 	if linkPause {
 		n.PFCPriorities.V = 0
@@ -70,7 +72,7 @@ func ethernetMTU(payload unit.Bytes) unit.Bytes {
 }
 
 func (v *View) countOn(n *seen.NIC, p topology.PortID) {
-	r, peer := &v.Readout.Ports[p], &v.Readout.Ports[p.Peer()]
+	r, peer := v.registers[p], v.registers[p.Peer()]
 	add := func(label string, value int64) { n.Counts = append(n.Counts, nic.Count(label, value)) }
 	flowed := func(stem, end string, t counter.Traffic) {
 		add(stem+"_bytes"+end, int64(t.Bytes))
@@ -130,7 +132,7 @@ func (v *View) receivedByPriority(p topology.PortID) (arrived [device.Priorities
 		default:
 			priority = from.Classes[g].CoS.V
 		}
-		arrived[priority] = arrived[priority].Plus(v.Readout.Ports[p.Peer()].Queues[g].Sent)
+		arrived[priority] = arrived[priority].Plus(v.registers[p.Peer()].Queues[g].Sent)
 	}
 	return arrived
 }

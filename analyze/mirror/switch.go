@@ -62,15 +62,18 @@ func (v *View) Switch() *seen.Switch {
 		}
 		sw.Ports, sw.Watchdog.V = append(sw.Ports, port), sw.Watchdog.V || port.Watchdog.V
 	}
+	if chassis.Platform == profile.Nexus5600 { // which shows no pools
+		return sw
+	}
 	cells := func(size unit.Bytes) seen.Fact[uint64] { return known(uint64(max(size, 0) / chassis.Cell.V)) }
-	for _, pool := range v.Readout.Pools[v.node] {
+	for _, pool := range v.pools {
 		sw.Pools = append(sw.Pools, &seen.Pool{Used: cells(pool.Used), Free: cells(pool.Size - pool.Used), Peak: cells(pool.Peak), Size: cells(pool.Size)})
 	}
 	return sw
 }
 
 func (v *View) switchPort(p topology.PortID, platform string) *seen.SwitchPort {
-	m, registers, settings := v.mirror, &v.Readout.Ports[p], v.mirror.fabric.Ports[p]
+	m, registers, settings := v.mirror, v.registers[p], v.mirror.fabric.Ports[p]
 	paused := pausedPriorities(settings)
 	port := &seen.SwitchPort{
 		Name: m.portNames[p], Up: known(!registers.Down), Rate: known(m.fabric.LinkAt(p).Rate), MAC: known(macOf(p)),
@@ -142,12 +145,12 @@ func sent(r *counter.Registers) (total counter.Traffic) {
 
 // received is what the peer has put on a link that was up. Frames still on their way are in it.
 func (v *View) received(p topology.PortID) counter.Traffic {
-	peer := &v.Readout.Ports[p.Peer()]
+	peer := v.registers[p.Peer()]
 	return sent(peer).Plus(counter.Traffic{Packets: -peer.Lost.Packets, Bytes: -peer.Lost.Bytes})
 }
 
 func (v *View) switchCounts(p topology.PortID, platform string) seen.Counts {
-	r := &v.Readout.Ports[p]
+	r := v.registers[p]
 	counts := make(seen.Counts, 0, 96)
 	var whole struct{ ingressDrops, egressDrops, pauseTx, pauseRx, linkPauseRx int64 }
 	for g := range device.Group(device.Groups) {
@@ -177,7 +180,7 @@ func (v *View) switchCounts(p topology.PortID, platform string) seen.Counts {
 		pauses := &r.Pauses[priority]
 		whole.pauseTx, whole.pauseRx = whole.pauseTx+pauses.Sent, whole.pauseRx+pauses.Received
 		if peer != nil && peer.FlowControl.V == device.LinkPause {
-			whole.linkPauseRx += v.Readout.Ports[p.Peer()].Pauses[priority].Sent
+			whole.linkPauseRx += v.registers[p.Peer()].Pauses[priority].Sent
 		}
 		if platform != profile.Nexus5600 {
 			counts = append(counts,

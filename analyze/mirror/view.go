@@ -10,9 +10,11 @@ import (
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/collect/nxcli"
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/topology"
 )
 
 // A Moment is a fabric's counters, and what its devices say of the time.
@@ -25,31 +27,70 @@ type Moment struct {
 // A View is one device at one moment. It is not safe for concurrent use.
 type View struct {
 	*Device
-	Moment
+	Uptime time.Duration
+	Notice string
 
-	sw   *seen.Switch // each is made when it is first needed
-	host *seen.Host
+	// It copies its own ports' registers and their peers', so as not to keep a whole fabric's in memory.
+	registers map[topology.PortID]*counter.Registers
+	pools     []counter.Pool
+
+	sw      *seen.Switch // each is made when it is first needed
+	host    *seen.Host
+	onePort string
 }
 
 // At returns the device as it is at a moment.
-func (d *Device) At(moment Moment) *View { return &View{Device: d, Moment: moment} }
+func (d *Device) At(moment Moment) *View {
+	v := &View{
+		Device: d, Uptime: moment.Uptime, Notice: moment.Notice, pools: moment.Readout.Pools[d.node],
+		registers: make(map[topology.PortID]*counter.Registers, 2*len(d.ports)),
+	}
+	for _, p := range d.ports {
+		v.registers[p], v.registers[p.Peer()] = new(moment.Readout.Ports[p]), new(moment.Readout.Ports[p.Peer()])
+	}
+	return v
+}
 
-const (
-	uptimeCommand = "cat /proc/uptime"
-)
+// OfPort returns a switch that shows the counters of one port alone, or nil if it has none of that name.
+func (v *View) OfPort(name string) *View {
+	narrow, sw := *v, *v.shown()
+	i := slices.IndexFunc(sw.Ports, func(port *seen.SwitchPort) bool { return port.Name == name })
+	if i < 0 {
+		return nil
+	}
+	sw.Ports, narrow.sw, narrow.onePort = sw.Ports[i:i+1], &sw, name
+	return &narrow
+}
+
+func (v *View) shown() *seen.Switch {
+	if v.sw == nil {
+		v.sw = v.Switch()
+	}
+	return v.sw
+}
+
+// Commands lists what Reply answers, apart from the forms with `| json` and other patterns of files.
+func (v *View) Commands() []string {
+	if v.Kind == capture.Linux {
+		return append(nic.Tools(v.Host()), uptimeCommand, "grep -r . /sys")
+	}
+	return append(nxshow.Commands(v.shown()), nxos.ShowCommands...)
+}
+
+// TellsTime is true of the commands whose replies hold the Notice.
+func TellsTime(command string) bool { return command == uptimeCommand || command == nxcli.ShowVersion }
+
+const uptimeCommand = "cat /proc/uptime"
 
 // Reply answers a command that is written out in full. It is not known if the device lacks the command.
 func (v *View) Reply(command string) (reply string, known bool) {
 	if v.Kind == capture.Linux {
 		return v.hostReply(command)
 	}
-	if reply, known = v.running.Show(command); known {
+	if reply, known = v.running.Show(command, v.onePort); known {
 		return reply, true
 	}
-	if v.sw == nil {
-		v.sw = v.Switch()
-	}
-	if reply, known = nxshow.Write(command, v.sw); command == nxcli.ShowVersion {
+	if reply, known = nxshow.Write(command, v.shown()); command == nxcli.ShowVersion {
 		reply += "\n" + v.Notice + "\n"
 	}
 	return reply, known

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -48,7 +49,10 @@ func (d *Draft) nicBlocks() {
 		d.add("nic: {profile: "+profile.ConnectX+"}", "guessed")
 	} else {
 		d.add("nic:")
-		d.keys("  ", append([]key{guessed("profile", profile.ConnectX, "guessed")}, common...))
+		if find(common, "profile") == nil {
+			common = slices.Insert(common, 0, guessed("profile", profile.ConnectX, "guessed"))
+		}
+		d.keys("  ", common)
 	}
 	for j, keys := range own {
 		// The fabric's priority goes with the fabric's DSCP.
@@ -148,12 +152,18 @@ func (j *jack) nicKeys() []key {
 	}
 	var scratch device.NIC
 	written := map[string]bool{}
-	return slices.DeleteFunc(keys, func(k key) bool {
+	keys = slices.DeleteFunc(keys, func(k key) bool {
 		field, err := setting.Find(&scratch, strings.Split(k.path, "."))
 		isRepeat := written[k.path]
 		written[k.path] = true
 		return isRepeat || err != nil || field.Set(k.value, source.Origin{}) != nil
 	})
+	if name, simulated := strings.CutPrefix(n.Firmware.V, nic.SimulatedFirmware); simulated {
+		if adapter, ok := profile.FindAdapter(name); ok {
+			keys = slices.Insert(keys, 0, shownAt("profile", adapter.Name, "", n.Firmware.At))
+		}
+	}
+	return keys
 }
 
 func shownKeys(n *seen.NIC) (keys []key) {

@@ -57,3 +57,23 @@ func (d Device) Pace() (pace Pace) {
 	}
 	return 0
 }
+
+const clockLead = "Its clock reads "
+
+// ClockNotice follows the SimulatedNotice of a device that may fall behind its pace, or stop. It gives
+// the simulated time of the round's counters.
+func ClockNotice(now unit.Time) string { return clockLead + now.String() + "." }
+
+// Clock returns the time that a ClockNotice gives in one of the replies that came by a way.
+func (d Device) Clock(via Via) (now unit.Time, known bool) {
+	for _, reply := range d.Replies {
+		if reply.Via != via {
+			continue
+		}
+		if _, rest, found := strings.Cut(reply.Text, clockLead); found {
+			err := now.UnmarshalText([]byte(noticePace.FindString(rest)))
+			return now, err == nil
+		}
+	}
+	return 0, false
+}

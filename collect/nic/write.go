@@ -190,15 +190,14 @@ func Count(label string, value int64) seen.Count {
 }
 
 // Parameters returns DCQCN's settings as the whole numbers that sysfs holds, under a scenario's keys.
-// One that is no whole number of NVIDIA's unit is left out.
-func Parameters(d *device.DCQCN) map[string]seen.Fact[string] {
-	const byteResetUnit = 64
+// One that is no whole number of NVIDIA's unit is left out. The byte counter's unit differs by model.
+func Parameters(d *device.DCQCN, byteResetUnit unit.Bytes) map[string]seen.Fact[string] {
 	flag := map[bool]float64{true: 1}
 	micros := func(t unit.Time) float64 { return float64(t) / float64(unit.Microsecond) }
 	megabits := func(r unit.Rate) float64 { return float64(r) / float64(unit.Mbps) }
 	settings := map[string]seen.Fact[string]{}
 	for name, value := range map[string]float64{
-		"rpg_time_reset": micros(d.IncreasePeriod.V), "rpg_byte_reset": float64(d.ByteReset.V) * float64(d.ByteResetUnit.V) / byteResetUnit,
+		"rpg_time_reset": micros(d.IncreasePeriod.V), "rpg_byte_reset": float64(d.ByteReset.V) * float64(d.ByteResetUnit.V) / float64(byteResetUnit),
 		"rpg_threshold": float64(d.FastRecoverySteps.V), "rpg_ai_rate": megabits(d.AdditiveStep.V), "rpg_hai_rate": megabits(d.HyperStep.V),
 		"rpg_max_rate": megabits(d.MaxRate.V), "rpg_min_rate": megabits(d.MinRate.V), "rpg_gd": float64(d.CutShift.V),
 		"rpg_min_dec_fac": float64(float32(d.LeastKept.V * 100)), "rate_to_set_on_first_cnp": megabits(d.FirstCNPRate.V),

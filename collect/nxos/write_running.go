@@ -65,14 +65,26 @@ func (w *writer) dynamicPause(p PortSettings, g device.Group) string {
 	return fmt.Sprintf("%s headroom %d resume-offset %d", line, min(p.Headroom(pfc.Headroom.V), largestSize), min(pfc.ResumeGap(), largestSize))
 }
 
-// Show returns the reply to a command, written out in full, that shows the configuration.
-func (r *Running) Show(command string) (reply string, known bool) {
+// ShowCommands are those that Running.Show answers.
+var ShowCommands = []string{
+	"show running-config", "show running-config ipqos", "show running-config interface",
+	"show class-map", "show policy-map", "show policy-map system", "show policy-map interface",
+}
+
+// Show returns the reply to a command that shows the configuration, of one port or of all.
+func (r *Running) Show(command, onePort string) (reply string, known bool) {
 	var lines []string
+	ports := r.w.ports
+	if onePort != "" {
+		ports = slices.DeleteFunc(slices.Clone(ports), func(p PortSettings) bool { return p.Name != onePort })
+	}
 	switch command {
-	case "show running-config", "show running-config ipqos":
-		lines = slices.Concat([]string{"!Command: " + command, "", "version " + r.Release, "hostname " + r.hostname, ""},
-			r.w.definitions, []string{"system qos"}, r.w.system)
-		for _, p := range r.w.ports {
+	case "show running-config", "show running-config ipqos", "show running-config interface":
+		lines = []string{"!Command: " + command, "", "version " + r.Release}
+		if !strings.HasSuffix(command, "interface") {
+			lines = slices.Concat(lines, []string{"hostname " + r.hostname, ""}, r.w.definitions, []string{"system qos"}, r.w.system)
+		}
+		for _, p := range ports {
 			lines = append(append(lines, "", "interface "+p.Name), r.w.stanzaOf[p.Name]...)
 		}
 	case "show class-map":
@@ -83,7 +95,7 @@ func (r *Running) Show(command string) (reply string, known bool) {
 		lines = r.listed("policy-map", kindNetwork)
 	case "show policy-map interface":
 		lines = []string{"", "Global statistics status :   enabled"}
-		for _, p := range r.w.ports {
+		for _, p := range ports {
 			lines = append(lines, "", p.Name)
 			for _, line := range r.w.stanzaOf[p.Name] {
 				lines = append(lines, r.attached(strings.Fields(line))...)

@@ -19,18 +19,16 @@ import (
 // An Agent answers SNMP v2c reads for a simulated switch.
 type Agent struct {
 	Community secret.Text
-	// Notice, from capture.SimulatedNotice, ends sysDescr.
-	Notice string
-	// Switch returns the switch as it is now. It is called when sysUpTime is asked for, which starts a
-	// Poller's round, and otherwise after a second without requests or five with them. The agent
-	// neither changes nor keeps the result. If its Uptime is unknown, the agent gives its own.
-	Switch func() *seen.Switch
+	// Switch returns the switch as it is now, and the capture.SimulatedNotice that ends sysDescr. It is called
+	// when sysDescr is asked for, which starts a Poller's round, and after a lull. The agent neither changes
+	// nor keeps the result. If its Uptime is unknown, the agent gives its own.
+	Switch func() (sw *seen.Switch, notice string)
 	// Delay holds back each reply, but not the requests after it.
 	Delay time.Duration
 }
 
 const (
-	idleLife, busyLife = time.Second, 5 * time.Second // of one reading of the switch
+	idleLife, busyLife = time.Second, time.Minute // of one reading, which must outlast a Poller's round
 	// largestReply is below the 9216 bytes that macOS sends in one datagram.
 	largestReply   = 9000
 	largestRequest = 8192
@@ -85,7 +83,7 @@ func (s *server) answer(request []byte) []byte {
 		return nil
 	}
 	asked := packet.Variables
-	s.refresh(slices.ContainsFunc(asked, func(v gosnmp.SnmpPDU) bool { _, is := sysUpTime.below(v.Name); return is }))
+	s.refresh(slices.ContainsFunc(asked, func(v gosnmp.SnmpPDU) bool { _, is := sysDescr.below(v.Name); return is }))
 	reply := gosnmp.SnmpPacket{Version: gosnmp.Version2c, Community: packet.Community, PDUType: gosnmp.GetResponse, RequestID: packet.RequestID}
 	switch packet.PDUType {
 	case gosnmp.GetRequest:
@@ -113,15 +111,16 @@ func (s *server) answer(request []byte) []byte {
 }
 
 func (s *server) refresh(startsRound bool) {
-	isFresh := time.Since(s.asked) < idleLife && time.Since(s.rendered) < busyLife
+	isFresh := time.Since(s.asked) < idleLife+s.Delay && time.Since(s.rendered) < busyLife
 	if s.asked = time.Now(); isFresh && !startsRound {
 		return
 	}
-	sw := *s.Switch()
+	now, notice := s.Switch()
+	sw := *now
 	if !sw.Uptime.Known {
 		sw.Uptime = seen.Fact[time.Duration]{V: time.Since(s.started), Known: true}
 	}
-	s.cells, s.rendered = render(&sw, s.Notice), time.Now()
+	s.cells, s.rendered = render(&sw, notice), time.Now()
 }
 
 // after returns the place of the first cell that comes after an OID.

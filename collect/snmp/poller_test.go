@@ -234,9 +234,9 @@ func TestCancellingEndsAWait(t *testing.T) {
 
 func TestCountersAdvanceBetweenRounds(t *testing.T) {
 	agent, calls := agentOf(nil), uint64(0)
-	agent.Delay, agent.Switch = time.Millisecond, func() *seen.Switch {
+	agent.Delay, agent.Switch = time.Millisecond, func() (*seen.Switch, string) {
 		calls++
-		return &seen.Switch{Ports: []*seen.SwitchPort{{Name: "Ethernet1/1", Counts: seen.Counts{{Measure: seen.EgressDrops, Value: 1<<32 + calls}}}}}
+		return &seen.Switch{Ports: []*seen.SwitchPort{{Name: "Ethernet1/1", Counts: seen.Counts{{Measure: seen.EgressDrops, Value: 1<<32 + calls}}}}}, notice
 	}
 	poller, last := NewPoller(serve(t, agent)), int64(0)
 	for range 3 {

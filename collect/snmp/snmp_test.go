@@ -116,7 +116,7 @@ func listen(tb testing.TB) (net.PacketConn, Options) {
 }
 
 func agentOf(sw *seen.Switch) Agent {
-	return Agent{Community: secret.Of(community), Notice: notice, Switch: func() *seen.Switch { return sw }}
+	return Agent{Community: secret.Of(community), Switch: func() (*seen.Switch, string) { return sw, notice }}
 }
 
 func serve(tb testing.TB, agent Agent) Options {

@@ -52,33 +52,48 @@ type RDMA struct {
 // A Pool is the use of the shared part of one slice of a buffer.
 type Pool struct{ Size, Used, Peak unit.Bytes }
 
-// Add counts an earlier run in r as well. What is sensed, not counted, stays as it is.
-func (r *Registers) Add(earlier *Registers) {
-	r.Damaged, r.Lost = r.Damaged.Plus(earlier.Damaged), r.Lost.Plus(earlier.Lost)
-	for i, e := range earlier.Queues {
-		q := &r.Queues[i]
-		*q = Queue{
-			q.Sent.Plus(e.Sent), q.Marked + e.Marked,
-			q.IngressDrops + e.IngressDrops, q.EgressDrops + e.EgressDrops, q.WatchdogDrops + e.WatchdogDrops,
-			q.Shutdowns + e.Shutdowns, q.Restores + e.Restores, q.Depth,
-		}
-	}
-	for i, e := range earlier.Pauses {
-		p := &r.Pauses[i]
-		*p = Pauses{p.Sent + e.Sent, p.Received + e.Received, p.ResumesSent + e.ResumesSent, p.Asked + e.Asked, p.Obeyed + e.Obeyed}
-	}
-	n, e := &r.RDMA, &earlier.RDMA
-	*n = RDMA{
-		n.MarksReceived + e.MarksReceived, n.CNPsSent + e.CNPsSent, n.CNPsHandled + e.CNPsHandled, n.CNPsIgnored + e.CNPsIgnored,
-		n.OutOfSequence + e.OutOfSequence, n.NAKsReceived + e.NAKsReceived, n.Duplicates + e.Duplicates,
-		n.NoReceiveBuffer + e.NoReceiveBuffer, n.RNRNAKsReceived + e.RNRNAKsReceived,
-		n.Timeouts + e.Timeouts, n.RetriesExceeded + e.RetriesExceeded,
-	}
-}
-
 // A Readout is all that a simulated fabric's hardware could tell at one instant.
 type Readout struct {
 	At    unit.Time
 	Ports []Registers // by topology.PortID
 	Pools [][]Pool    // by topology.NodeID, then slice
+}
+
+// Add counts an earlier run in r as well, so many times. What is sensed, not counted, stays as it is.
+func (r *Readout) Add(earlier *Readout, times int64) {
+	for p := range r.Ports {
+		r.Ports[p].add(&earlier.Ports[p], times)
+	}
+	for node, pools := range r.Pools {
+		for i := range pools {
+			pools[i].Peak = max(pools[i].Peak, earlier.Pools[node][i].Peak)
+		}
+	}
+}
+
+func (r *Registers) add(earlier *Registers, k int64) {
+	traffic := func(t, e Traffic) Traffic { return t.Plus(Traffic{k * e.Packets, unit.Bytes(k) * e.Bytes}) }
+	r.Damaged, r.Lost = traffic(r.Damaged, earlier.Damaged), traffic(r.Lost, earlier.Lost)
+	for i, e := range earlier.Queues {
+		q := &r.Queues[i]
+		*q = Queue{
+			traffic(q.Sent, e.Sent), q.Marked + k*e.Marked,
+			q.IngressDrops + k*e.IngressDrops, q.EgressDrops + k*e.EgressDrops, q.WatchdogDrops + k*e.WatchdogDrops,
+			q.Shutdowns + k*e.Shutdowns, q.Restores + k*e.Shutdowns, q.Depth, // a run starts with every queue open
+		}
+	}
+	for i, e := range earlier.Pauses {
+		p := &r.Pauses[i]
+		*p = Pauses{
+			p.Sent + k*e.Sent, p.Received + k*e.Received, p.ResumesSent + k*e.ResumesSent,
+			p.Asked + unit.Time(k)*e.Asked, p.Obeyed + unit.Time(k)*e.Obeyed,
+		}
+	}
+	n, e := &r.RDMA, &earlier.RDMA
+	*n = RDMA{
+		n.MarksReceived + k*e.MarksReceived, n.CNPsSent + k*e.CNPsSent, n.CNPsHandled + k*e.CNPsHandled, n.CNPsIgnored + k*e.CNPsIgnored,
+		n.OutOfSequence + k*e.OutOfSequence, n.NAKsReceived + k*e.NAKsReceived, n.Duplicates + k*e.Duplicates,
+		n.NoReceiveBuffer + k*e.NoReceiveBuffer, n.RNRNAKsReceived + k*e.RNRNAKsReceived,
+		n.Timeouts + k*e.Timeouts, n.RetriesExceeded + k*e.RetriesExceeded,
+	}
 }
