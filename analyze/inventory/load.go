@@ -135,7 +135,11 @@ func (l *loader) inventory(root *document.Node) *Inventory {
 		}
 	}
 	inventory, named := &Inventory{}, map[string]source.Position{}
-	for _, entry := range targets.Items() {
+	entries := targets.Entries
+	if targets.Kind != document.Map {
+		entries = targets.Items()
+	}
+	for _, entry := range entries {
 		if targets.Kind != document.Map { // a list of names
 			if !l.Is(entry.Value, document.Scalar, []string{"each item of targets"}) {
 				continue

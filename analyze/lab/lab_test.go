@@ -12,9 +12,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	gossh "golang.org/x/crypto/ssh"
+	"pgregory.net/rapid"
 
 	"github.com/rocelab/rocelab/analyze/inventory"
 	"github.com/rocelab/rocelab/analyze/mirror"
@@ -45,7 +47,7 @@ func incast(platform string) *scenarios.Scenario {
 	return must(scenarios.Parse(text.File{Name: "incast.yaml", Text: `
 topology: {star: {hosts: 3, rate: 40G, delay: 1us}}
 switch: {platform: ` + platform + `, pfc: {xoff: 30KB, xon: 20KB}, ecn: {kmin: 20KB, kmax: 60KB}}
-traffic: [{incast: {from: [h0, h1], to: h2, size: 500KB}}]`}, nil))
+traffic: [{incast: {from: [h0, h1], to: h2, size: 1500KB}}]`}, nil))
 }
 
 func runOf(t *testing.T, s *scenarios.Scenario) *result.Run {
@@ -240,6 +242,15 @@ func TestTheCommandLine(t *testing.T) {
 	if got := answerNXOS(views["s0"], "sh run ipqos", true).text; got != denied {
 		t.Errorf("a read-only account is shown %s", got)
 	}
+	words := strings.Fields("sh int e1/1 e9/9 Eth | json i ex ? run queu pri det term len 0 cat grep /sys/* [ ethtool -S nic0 \xff İ")
+	rapid.Check(t, func(t *rapid.T) {
+		typed := strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 1, 6).Draw(t, "words"), " ")
+		for _, a := range []answer{answerNXOS(views["s0"], typed, false), answerLinux(views["h0"], typed)} {
+			if !utf8.ValidString(a.text+a.complaint) || a.status != 0 && a.status != 2 && a.text+a.complaint == "" {
+				t.Fatalf("%+v", a)
+			}
+		}
+	})
 	for typed, want := range map[string]answer{
 		"cat /sys/class/net/nic0/ecn/roce_np/cnp_dscp": {text: "48\n"},
 		"sudo -n /usr/sbin/rdma link show":             {text: "link mlx5_0/1 state ACTIVE physical_state LINK_UP netdev nic0\n"},

@@ -69,9 +69,11 @@ func answerNXOS(v *mirror.View, line string, readOnly bool) answer {
 		return answer{text: denied, status: 1}
 	}
 	if port != "" {
-		if v = v.OfPort(port); v == nil {
+		narrow := v.OfPort(port)
+		if narrow == nil {
 			return refuse("Invalid range", portAt)
 		}
+		v = narrow
 	}
 	filters := strings.Split(pipes, "|")
 	if first := strings.TrimSpace(filters[0]); len(first) > 1 && strings.HasPrefix("json", first) {
@@ -84,7 +86,7 @@ func answerNXOS(v *mirror.View, line string, readOnly bool) answer {
 		}
 	}
 	if !known {
-		return refuse("Invalid command", max(len(typed), portAt))
+		return refuse("Invalid command", len(typed))
 	}
 	return answer{text: text}
 }

@@ -94,11 +94,15 @@ func (l *Lab) serve(d *device, s ssh.Session) {
 	}
 	screen := term.NewTerminal(keyboard{s}, prompt)
 	if _, resized, isTerminal := s.Pty(); isTerminal {
+		resize := func(size ssh.Window) {
+			if size.Width > 0 {
+				_ = screen.SetSize(size.Width, size.Height)
+			}
+		}
+		resize(<-resized) // the first is there at once, and after the prompt it would draw that again
 		go func() {
-			for size := range resized { // the first is there at once
-				if size.Width > 0 {
-					_ = screen.SetSize(size.Width, size.Height)
-				}
+			for size := range resized {
+				resize(size)
 			}
 		}()
 	}

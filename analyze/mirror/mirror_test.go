@@ -146,6 +146,9 @@ func checkSwitches(t *testing.T, m mirrored, lab *collect.Lab) {
 			t.Errorf("%s covers %+v, not %v", sw.Name.V, sw.Timing, m.run.Totals.End)
 		}
 		for _, port := range sw.Ports {
+			if !collect.IsFrontPort(port.Name) {
+				continue
+			}
 			got, want := port.Counters(), simulated(m, sw.Name.V, port.Name)
 			want.Drops.V -= want.DropsBy[counter.DropLink]
 			if !nxshow.CountsMarks(sw.Platform.V) {

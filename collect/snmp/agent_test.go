@@ -43,8 +43,8 @@ func TestTheAgentSurvivesDamagedRequests(t *testing.T) {
 
 func TestADelayedReplyHoldsUpNoOther(t *testing.T) {
 	agent, asked := agentOf(leaf(1)), make(chan bool, 2)
-	sw := agent.Switch()
-	agent.Delay, agent.Switch = time.Hour, func() *seen.Switch { asked <- true; return sw }
+	sw, _ := agent.Switch()
+	agent.Delay, agent.Switch = time.Hour, func() (*seen.Switch, string) { asked <- true; return sw, notice }
 	options := serve(t, agent)
 	options.Timeout = time.Hour
 	for range 2 {
