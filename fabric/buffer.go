@@ -37,7 +37,7 @@ func (b Buffers) HeadroomNeeded(p topology.PortID) unit.Bytes {
 	if sw := f.SwitchAt(p); sw != nil {
 		latency, cell = sw.Latency.V, sw.Cell.V
 	} else {
-		latency = f.NICs[p].Latency.V
+		latency = f.NICs[p].ArrivalLatency()
 	}
 	// The pause waits for one frame and perhaps a resume, and the peer finishes the frame it has begun.
 	onWire := link.Rate.Carries(2*link.Delay+f.PauseAt(p.Peer()).Reaction.V+latency) +

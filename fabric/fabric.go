@@ -3,6 +3,7 @@
 package fabric
 
 import (
+	"github.com/rocelab/rocelab/fabric/cpu"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/topology"
 )
@@ -11,10 +12,14 @@ import (
 // which must not be changed.
 type Fabric struct {
 	*topology.Graph
-	Switches []*device.Switch // by NodeID; nil for a host
-	Ports    []*device.Port   // by PortID; nil for a NIC
-	NICs     []*device.NIC    // by PortID; nil for a switch port
+	Switches []*device.Switch              // by NodeID; nil for a host
+	Ports    []*device.Port                // by PortID; nil for a NIC
+	NICs     []*device.NIC                 // by PortID; nil for a switch port
+	CPUs     map[topology.NodeID]*cpu.Host // of the hosts whose processors are modelled
 }
+
+// CPUAt returns the processors of the host that owns NIC p, or nil if its application never waits for one.
+func (f *Fabric) CPUAt(p topology.PortID) *cpu.Host { return f.CPUs[f.End(p).Node] }
 
 // SwitchAt returns the settings of the switch that owns port p, or nil for a NIC.
 func (f *Fabric) SwitchAt(p topology.PortID) *device.Switch { return f.Switches[f.End(p).Node] }

@@ -10,6 +10,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/traffic"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -47,9 +48,10 @@ func (s *Scenario) Assumed() []Assumption {
 		if p := topology.PortID(i); nic != nil && !seenNIC[nic] {
 			seenNIC[nic] = true
 			where := assumedUse{scope: "hosts." + f.NodeAt(p).Name + ".nics." + f.End(p).Port}
-			list.add("nic", where, setting.All(nic), nicKey(nic))
+			list.add("nic", where, setting.All(nic), use.nicKey(nic))
 		}
 	}
+	s.assumeCPUs(&list)
 	return list.merged()
 }
 
@@ -121,6 +123,7 @@ type usage struct {
 	data, cnps map[device.Label]bool
 	notECT     bool
 	multipath  bool
+	notReady   bool // some SEND may find no receive posted
 }
 
 func (s *Scenario) usage() usage {
@@ -132,6 +135,7 @@ func (s *Scenario) usage() usage {
 			dscp = flow.DSCP.V
 		}
 		use.data[sender.Label(dscp)], use.notECT = true, use.notECT || flow.NotECT
+		use.notReady = use.notReady || flow.Verb == traffic.Send && s.Fabric.CPUAt(flow.To) != nil
 		if receiver.CC.V == device.UseDCQCN && receiver.DCQCN.Notify.V == device.ByCNP {
 			use.cnps[receiver.CNPLabel()] = true
 		}
@@ -156,11 +160,13 @@ func (u usage) switchKey(sw *device.Switch) func(string) (string, bool) {
 	return func(path string) (string, bool) { return path, follow(rules, path) }
 }
 
-func nicKey(nic *device.NIC) func(string) (string, bool) {
+func (u usage) nicKey(nic *device.NIC) func(string) (string, bool) {
 	rules := []rule{
 		{"dcqcn.cnp_", nic.CC.V == device.UseDCQCN && nic.DCQCN.Notify.V == device.ByCNP},
 		{"dcqcn.", nic.CC.V == device.UseDCQCN},
-		{"receive.", nic.Receive.Drain.V > 0 || nic.Receive.StallAt.IsSet()},
+		{"receive.", nic.Buffers()},
+		{"pcie.", nic.PCIe.Link.V.IsValid()},
+		{"transport.rnr_", u.notReady},
 		{"pause.enabled", true},
 		{"pause.", nic.Pause.Enabled.V},
 	}

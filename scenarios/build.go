@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rocelab/rocelab/fabric/cpu"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -105,6 +106,7 @@ func (b *builder) buildDevices(own deviceSpec) {
 	before := b.count
 	var switches stack[topology.NodeID, *switchBlock]
 	var nics stack[topology.PortID, *nicBlock]
+	var cpus stack[topology.NodeID, *cpuBlock]
 	layers := make([]deviceSpec, 1+len(b.recipe.layers))
 	layers[0] = own
 	for i, layer := range b.recipe.layers {
@@ -112,11 +114,12 @@ func (b *builder) buildDevices(own deviceSpec) {
 	}
 	for _, layer := range layers {
 		b.readSwitchLayer(layer, &switches)
-		b.readNICLayer(layer, &nics)
+		b.readNICLayer(layer, &nics, &cpus)
 	}
 	b.unreadKeys = b.count > before
 	if b.names != nil {
 		b.setUpSwitches(&switches, b.setUpNICs(&nics))
+		b.setUpCPUs(&cpus)
 		b.checkBuffers()
 	}
 }
@@ -146,6 +149,9 @@ var keyPaths = sync.OnceValue(func() []string {
 		under("switch", slices.Concat(switchOwnKeys, settingPaths[device.Switch](), port)...),
 		under("nic", append(settingPaths[device.NIC](), "profile")...),
 		under("hosts", document.Paths[hostSpec]()...),
+		under("hosts.pcie", settingPaths[device.PCIe]()...),
+		under("hosts.cpu", append(settingPaths[cpu.Host](), neighboursKey)...),
+		under("hosts.cpu."+neighboursKey, settingPaths[cpu.Neighbour]()...),
 	)
 })
 

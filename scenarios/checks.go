@@ -102,6 +102,11 @@ func (b *builder) checkNIC(nic *device.NIC, p topology.PortID) {
 	if stall := nic.Receive; stall.StallFor.V > 0 && !stall.StallAt.IsSet() {
 		b.clash(p, origins(stall.StallFor.Origin, stall.StallAt.Origin), "stall_for counts from the start of a stall: add stall_at")
 	}
+	for _, size := range []source.Origin{nic.PCIe.MaxPayload.Origin, nic.PCIe.MaxReadRequest.Origin} {
+		if link := nic.PCIe.Link; isKey(size) && !link.IsSet() {
+			b.clash(p, origins(size, link.Origin), "this size is that of a PCIe link, and none is given: add, for example, link: gen4 x16")
+		}
+	}
 	if nic.CC.V != device.UseDCQCN {
 		return
 	}

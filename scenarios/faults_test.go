@@ -54,7 +54,7 @@ func TestEachFaultIsReportedOnceWithItsPlaceAndFix(t *testing.T) {
 		{plain + "switches: {s2: {buffer: 1MB}}", `3:12: there is no switch "s2"`},
 		{plain + "hosts: {s0: {nic.mtu: 512}}", `there is no host "s0"`},
 		{plain + "hosts.h0.nics.nic1.mtu: 512", `h0 has no port "nic1"`},
-		{plain + "hosts.h0.pcie: {link: gen3 x4}", "PCIe is not modelled yet"},
+		{plain + "hosts.h0.pcie: {link: gen3 x5}", "is not a PCIe link"},
 		{plain + "nic.receive.xoff: 50KB", "receive.xon 96KB (the default) is above receive.xoff 50KB"},
 		{plain + "nic.receive.stall_for: 1ms", "add stall_at"},
 		{plain + "nic.dcqcn.rpg_min_rate: 50G", "3:25: rpg_min_rate 50Gbps is above the 40Gbps line rate of h0"},

@@ -16,6 +16,7 @@ type hostSpec struct {
 	NIC  *document.Node `key:"nic"`
 	NICs *document.Node `key:"nics"`
 	PCIe *document.Node `key:"pcie"`
+	CPU  *document.Node `key:"cpu"`
 }
 
 type nicBlock struct {
@@ -23,29 +24,32 @@ type nicBlock struct {
 	keys    []key
 }
 
-func (b *builder) readNICLayer(layer deviceSpec, blocks *stack[topology.PortID, *nicBlock]) {
+func (b *builder) readNICLayer(layer deviceSpec, blocks *stack[topology.PortID, *nicBlock], cpus *stack[topology.NodeID, *cpuBlock]) {
 	if layer.NIC != nil {
 		blocks.addForAll(b.readNICBlock(layer.NIC))
 	}
 	b.named(layer.Hosts, hosts, func(entry document.Entry, ids []topology.NodeID) {
-		add := func(node *document.Node, nic document.Text) {
+		add := func(block *nicBlock, nic document.Text) {
 			var ports []topology.PortID
 			for _, host := range ids {
 				ports = append(ports, b.ports(host, nic)...)
 			}
-			blocks.addFor(ports, b.readNICBlock(node))
+			blocks.addFor(ports, block)
 		}
 		var spec hostSpec
 		document.Decode(b.decoder, entry.Value, &spec, "hosts")
 		if spec.PCIe != nil {
-			b.fail(spec.PCIe.At, "PCIe is not modelled yet: remove pcie, and give a slow host's speed as nic.receive.drain")
+			add(b.readPCIeBlock(spec.PCIe), document.Text{V: everyNIC})
+		}
+		if spec.CPU != nil {
+			cpus.addFor(ids, b.readCPUBlock(spec.CPU))
 		}
 		if spec.NIC != nil {
-			add(spec.NIC, document.Text{V: everyNIC})
+			add(b.readNICBlock(spec.NIC), document.Text{V: everyNIC})
 		}
 		if spec.NICs != nil {
 			for _, nic := range spec.NICs.Entries {
-				add(nic.Value, document.Text{V: nic.Key, At: nic.At})
+				add(b.readNICBlock(nic.Value), document.Text{V: nic.Key, At: nic.At})
 			}
 		}
 	})
@@ -72,6 +76,16 @@ func adapterNames() (names []string) {
 		names = append(names, adapter.Name)
 	}
 	return names
+}
+
+// readPCIeBlock reads a host's pcie, which stands for nic.pcie.
+func (b *builder) readPCIeBlock(node *document.Node) *nicBlock {
+	block := &nicBlock{}
+	reader := keyReader[device.NIC]{b, new(device.NIC), []string{"hosts", "pcie"}, nil}
+	for _, entry := range node.Entries {
+		block.keys = append(block.keys, reader.read(entry, "pcie")...)
+	}
+	return block
 }
 
 // setUpNICs gives every NIC its settings, and returns the fabric-wide NIC that switches are set up for.

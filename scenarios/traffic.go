@@ -24,23 +24,25 @@ type entrySpec struct {
 	Burst       *burstSpec       `key:"burst"`
 	AllReduce   *allReduceSpec   `key:"allreduce"`
 	AllToAll    *allToAllSpec    `key:"alltoall"`
+	PingPong    *pingPongSpec    `key:"pingpong"`
 	Background  *backgroundSpec  `key:"background"`
 	CSV         *csvSpec         `key:"csv"`
 }
 
 // optionsSpec holds the keys that every pattern takes.
 type optionsSpec struct {
-	Start      setting.Value[unit.Time]    `key:"start" max:"3600s"`
-	Stop       setting.Value[unit.Time]    `key:"stop" max:"3600s"`
-	QueuePairs setting.Value[int]          `key:"qps" min:"1" max:"65536"`
-	Verb       setting.Value[traffic.Verb] `key:"verb" oneof:"write send read"`
-	Message    setting.Value[unit.Bytes]   `key:"message" min:"1B" max:"2GiB"`
-	Depth      setting.Value[int]          `key:"depth" min:"1" max:"1000000"`
-	Rate       setting.Value[unit.Rate]    `key:"rate" min:"1Mbps" max:"10Tbps"`
-	Window     setting.Value[unit.Bytes]   `key:"window" min:"1B" max:"1TB"`
-	DSCP       setting.Value[device.DSCP]  `key:"dscp" min:"0" max:"63"`
-	ECNCapable setting.Value[bool]         `key:"ecn_capable"`
-	UDPPort    setting.Value[uint16]       `key:"udp_port" min:"1"`
+	Start        setting.Value[unit.Time]    `key:"start" max:"3600s"`
+	Stop         setting.Value[unit.Time]    `key:"stop" max:"3600s"`
+	QueuePairs   setting.Value[int]          `key:"qps" min:"1" max:"65536"`
+	Verb         setting.Value[traffic.Verb] `key:"verb" oneof:"write send read"`
+	Message      setting.Value[unit.Bytes]   `key:"message" min:"1B" max:"2GiB"`
+	Depth        setting.Value[int]          `key:"depth" min:"1" max:"1000000"`
+	ReceiveDepth setting.Value[int]          `key:"receive_depth" min:"1" max:"1000000"`
+	Rate         setting.Value[unit.Rate]    `key:"rate" min:"1Mbps" max:"10Tbps"`
+	Window       setting.Value[unit.Bytes]   `key:"window" min:"1B" max:"1TB"`
+	DSCP         setting.Value[device.DSCP]  `key:"dscp" min:"0" max:"63"`
+	ECNCapable   setting.Value[bool]         `key:"ecn_capable"`
+	UDPPort      setting.Value[uint16]       `key:"udp_port" min:"1"`
 }
 
 func (o *optionsSpec) options() *optionsSpec { return o }
@@ -149,6 +151,7 @@ func (w *workload) expand(p pattern, index int, typed document.Entry) []traffic.
 	e.like = traffic.Flow{Start: o.Start.V, Style: &traffic.Style{
 		At: typed.At, Verb: o.Verb.V, Message: o.Message.V, Depth: o.Depth.V, Stop: o.Stop.V, Rate: o.Rate.V,
 		DSCP: o.DSCP, NotECT: o.ECNCapable.IsSet() && !o.ECNCapable.V, UDPPort: o.UDPPort.V, Window: o.Window.V,
+		ReceiveDepth: o.ReceiveDepth.V,
 	}}
 	if o.Depth.IsSet() && !o.Message.IsSet() {
 		w.fail(o.Depth.Origin.At, "depth counts messages: add their size, such as message: 64KiB")
@@ -163,6 +166,7 @@ func (w *workload) expand(p pattern, index int, typed document.Entry) []traffic.
 	if w.count > before {
 		return nil
 	}
+	e.checkAgainstCPUs(flows)
 	return traffic.Split(flows, e.qps)
 }
 

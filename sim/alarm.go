@@ -19,6 +19,8 @@ const (
 	alarmCNP
 	alarmStart
 	alarmPost
+	alarmPoster
+	alarmInbox
 	alarmTimeout
 )
 

@@ -59,6 +59,7 @@ func (s *Simulation) newNIC(id topology.PortID) *nic {
 	if settings.Transport.AcksPausable.V {
 		n.pausable = n.lossless
 	}
+	n.memory, n.thread = newMemoryPath(settings), s.newThread(id)
 	n.buffer = n.newReceiveBuffer(s.buffers.Headroom(id, settings.Receive.Headroom.V))
 	s.place(&n.port, &n.node, 0, id, &settings.Wire)
 	return n
@@ -79,7 +80,7 @@ func (s *Simulation) connect(p *port) {
 	p.peer = s.ports[peer]
 	var latency unit.Time
 	if n := s.nics[peer]; n != nil {
-		latency, n.in = n.settings.Latency.V, &p.out
+		latency, n.in = n.settings.ArrivalLatency(), &p.out
 	} else {
 		sw := s.switchAt(peer)
 		latency, sw.inbound[p.peer.index] = sw.settings.Latency.V, &p.out
@@ -205,6 +206,10 @@ func (s *Simulation) buildWorkload() {
 		if flow.Signals != traffic.NoGate {
 			to.receiverOf(id).signal = s.gateOf(flow.Signals, to).addSignal(s.stream(id))
 			s.connections[id].attentive = true
+		}
+		if to.thread != nil || flow.Role == traffic.Pong {
+			from.notReady.possible = from.notReady.possible || to.thread != nil
+			to.openInbox(id)
 		}
 	}
 	inOrder := slices.IsSortedFunc(s.flows, func(a, b traffic.Flow) int { return cmp.Compare(a.Start, b.Start) })

@@ -61,7 +61,10 @@ func (s *Simulation) finishFlow(out *result.Flow, id target, burst int, ideal un
 	if flow.Size != traffic.Endless {
 		out.Bytes = counter.Of(flow.Size)
 		if complete {
-			out.FCT, out.Slowdown = counter.Of(ended-out.Start), counter.Of(float64(ended-out.Start)/float64(ideal))
+			out.FCT = counter.Of(ended - out.Start)
+		}
+		if out.PingPong = flow.Role != 0; complete && !out.PingPong {
+			out.Slowdown = counter.Of(float64(ended-out.Start) / float64(ideal))
 		}
 	}
 	if span := ended - max(out.Start, s.Warmup); span > 0 {

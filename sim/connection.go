@@ -24,6 +24,7 @@ type connection struct {
 
 	// The half that posts the work: the sender, or the receiver of a READ.
 	outcome outcome
+	refused bool // it gave up after RNR NAKs
 	ended   unit.Time
 }
 

@@ -13,7 +13,6 @@ type receiveBuffer struct {
 	frames             ring[frame]
 	held               gauge
 	xoff, xon, size    unit.Bytes
-	drain              unit.Rate
 	stallFrom, stallTo unit.Time
 	pausing            bool
 	alarm              alarm
@@ -22,11 +21,11 @@ type receiveBuffer struct {
 // newReceiveBuffer returns nil for a NIC that never holds a packet.
 func (n *nic) newReceiveBuffer(headroom unit.Bytes) *receiveBuffer {
 	settings := &n.settings.Receive
-	if settings.Drain.V == 0 && !settings.StallAt.IsSet() {
+	if !n.settings.Buffers() {
 		return nil
 	}
 	b := &receiveBuffer{
-		xoff: settings.XOFF.V, xon: settings.XON.V, size: settings.XOFF.V + headroom, drain: settings.Drain.V,
+		xoff: settings.XOFF.V, xon: settings.XON.V, size: settings.XOFF.V + headroom,
 		stallFrom: never, stallTo: never, alarm: newAlarm(alarmDrain, 0, n.onDrained),
 	}
 	if settings.StallAt.IsSet() {
@@ -81,9 +80,8 @@ func (n *nic) scheduleDrain(now unit.Time) {
 	if now >= b.stallFrom && now < b.stallTo {
 		now = b.stallTo
 	}
-	if b.drain > 0 {
-		payload := unit.Bytes(b.frames.front().size) - n.settings.Frames.Headers.V - n.settings.Tag()
-		now += b.drain.Transmit(max(payload, 1))
+	if n.memory != nil {
+		now = n.memory.write(now, b.frames.front().packet)
 	}
 	n.alarms.set(&b.alarm, now)
 }

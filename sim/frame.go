@@ -35,6 +35,7 @@ const (
 	kindResend           // selective repeat: psn alone is missing
 	kindCNP              // carries flagCE
 	kindReadRequest      // the responder may send up to psn
+	kindNotReady         // an RNR NAK: no receive is posted for the message that begins at psn
 )
 
 type flags uint8
@@ -44,6 +45,7 @@ const (
 	flagECT                          // ECN-capable
 	flagCE                           // congestion experienced; on an ACK, the echo of it
 	flagAckRequest                   // the BTH's AckReq bit
+	flagRETH                         // the first packet of a WRITE
 )
 
 // A psn is a packet sequence number that never wraps.

@@ -23,6 +23,8 @@ type nic struct {
 	ackSize    uint16
 	received   unit.Bytes
 	buffer     *receiveBuffer // nil when packets reach memory at once
+	fetchAt    unit.Time      // before which it has no payload to send
+	memory     *memoryPath    // nil when that is no limit
 
 	connections []connection // of the whole fabric; each end touches its own half
 	*nicSetup
@@ -35,6 +37,7 @@ type nicSetup struct {
 	lossless device.PrioritySet
 	dice     dice
 	traffic  *workload
+	thread   *thread // nil when the application never waits for a processor
 
 	starts     []target // the connections that it starts, in order of time
 	startAlarm alarm
@@ -45,6 +48,7 @@ type nicSetup struct {
 	dropped                                       losses
 	cnps, naks, rateCuts, timeouts, retransmitted int64
 	counts                                        counter.RDMA // those that are not among the above
+	notReady                                      notReadyCounts
 	firstCNP                                      unit.Time
 }
 
@@ -101,6 +105,7 @@ func (n *nic) plan(now unit.Time) {
 				at = min(at, q.ready.earliest())
 			}
 		}
+		at = max(at, n.fetchAt)
 	}
 	n.sendAt = max(at, now, n.port.busyUntil)
 }

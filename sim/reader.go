@@ -36,7 +36,7 @@ const farthestRequest psn = 1 << 30
 
 func (r *reader) onAllowance(now unit.Time) {
 	w := &r.work
-	for limit := min(w.allowance(), w.done+farthestRequest); r.requested < limit; {
+	for limit := min(w.allowance(now), w.done+farthestRequest); r.requested < limit; {
 		if r.requested == w.done {
 			w.startClock(now)
 		}

@@ -20,6 +20,7 @@ type receiver struct {
 
 	reader *reader
 	signal *signal
+	inbox  *inbox // nil when the application takes each message at once
 }
 
 func (n *nic) receiverOf(id target) *receiver {
@@ -62,6 +63,8 @@ func (r *receiver) onData(now unit.Time, f *frame, echo flags) {
 		return
 	case p < before: // a duplicate, so the sender may have missed an ACK
 		r.nic.counts.Duplicates++
+	case r.inbox != nil && !r.inbox.admits(now, p, echo):
+		return
 	case r.holes != nil:
 		r.takeAnyOrder(now, p)
 	case p == before:
@@ -79,7 +82,11 @@ func (r *receiver) onData(now unit.Time, f *frame, echo flags) {
 	case f.flags&flagAckRequest|echo != 0:
 		r.nic.answer(now, c, kindACK, c.expected, echo)
 	}
-	if r.signal != nil && c.expected > before {
+	switch {
+	case c.expected == before:
+	case r.inbox != nil:
+		r.inbox.onDelivery(now)
+	case r.signal != nil:
 		r.signal.onDelivery(now, c.expected)
 	}
 }

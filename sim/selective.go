@@ -45,5 +45,5 @@ func (r *receiver) takeAnyOrder(now unit.Time, p psn) {
 	if !h.missing.empty() {
 		c.expected = *h.missing.front()
 	}
-	c.attentive = !h.missing.empty() || r.reader != nil || r.signal != nil
+	c.attentive = !h.missing.empty() || r.reader != nil || r.signal != nil || r.inbox != nil
 }

@@ -86,7 +86,10 @@ func (s *sender) takeTurn(now unit.Time) {
 	if s.hasWork() && now >= s.pacer.readyAt {
 		body := s.nextPacket(now)
 		s.pacer.charge(now, body.size)
-		s.work.nic.transmit(now, s.queue, s.route, body)
+		n := s.work.nic
+		if n.transmit(now, s.queue, s.route, body); n.memory != nil {
+			n.fetchAt = n.memory.read(now, body)
+		}
 	}
 	if s.hasWork() {
 		s.queue.ready.postpone(s.pacer.wakeAt())
@@ -118,7 +121,7 @@ func (s *sender) nextPacket(now unit.Time) packet {
 	}
 	size, payload := s.fullSize, s.work.mtu
 	if p <= s.first || p >= s.last {
-		size, payload = s.boundaryPacket(p)
+		size, payload, bits = s.boundaryPacket(p)
 	}
 	s.sentPayload += payload
 	if s.untilAck--; s.untilAck <= 0 || p == s.last || s.next >= s.limit {
@@ -128,15 +131,15 @@ func (s *sender) nextPacket(now unit.Time) packet {
 }
 
 // boundaryPacket sizes a packet that may begin or end a message.
-func (s *sender) boundaryPacket(p psn) (size uint16, payload unit.Bytes) {
+func (s *sender) boundaryPacket(p psn) (size uint16, payload unit.Bytes, bits flags) {
 	w := &s.work
 	s.first, s.last = w.messageAt(p)
 	payload = w.bytesBefore(p+1) - w.bytesBefore(p)
-	carried := payload
-	if p == s.first {
-		carried += w.nic.firstHeaders(w.flow)
+	carried, bits := payload, s.flags
+	if reth := w.nic.firstHeaders(w.flow); p == s.first && reth > 0 {
+		carried, bits = carried+reth, bits|flagRETH
 	}
-	return uint16(w.nic.settings.DataFrame(carried)), payload
+	return uint16(w.nic.settings.DataFrame(carried)), payload, bits
 }
 
 // firstHeaders returns what a message's first packet carries beside its payload: a WRITE's RETH.
@@ -157,6 +160,8 @@ func (s *sender) onReply(now unit.Time, f *frame) {
 	case kindNAK:
 		s.work.nic.counts.NAKsReceived++
 		s.onNAK(now, p)
+	case kindNotReady:
+		s.onNotReady(now, p)
 	case kindResend:
 		s.work.nic.counts.NAKsReceived++
 		if p >= s.work.done && p < s.highest {
@@ -196,7 +201,7 @@ func (s *sender) onNAK(now unit.Time, p psn) {
 
 func (s *sender) onAllowance(now unit.Time) {
 	w, before := &s.work, s.limit
-	s.limit = w.allowance()
+	s.limit = w.allowance(now)
 	if s.windowed {
 		end := w.covering(w.bytesBefore(w.done) + s.window(now))
 		if end <= s.next && s.next < before && w.nic.settings.Transport.AckEvery.V > 1 {

@@ -103,6 +103,8 @@ func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
 	c, flow := &s.connections[id], &s.flows[id]
 	obstacle, lasting := s.obstacle(id)
 	switch {
+	case c.refused:
+		return "its queue pair gave up after transport.rnr_retries: " + s.Fabric.PortName(flow.To) + " had no receive posted"
 	case c.outcome == gaveUp && obstacle == "":
 		return "its queue pair gave up: no ACK came within transport.timeout"
 	case c.outcome == gaveUp:
@@ -111,7 +113,12 @@ func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
 		return "it starts after the run ended"
 	case lasting:
 		return obstacle
-	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.limit:
+	case flow.Role != 0 && s.ending != result.Stalled:
+		return "the run ended before its last iteration"
+	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.work.room():
+		if flow.Role != 0 {
+			return "it waits for the other half of its ping-pong"
+		}
 		return "it waits for an earlier step of its collective"
 	case s.livelock.found:
 		return strings.TrimSuffix("retransmission has collapsed, with under 1% of packets delivered in order: "+obstacle, ": ")

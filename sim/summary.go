@@ -26,6 +26,7 @@ func (s *Simulation) Result() *result.Run {
 	sumPorts(t, run.Ports)
 	s.sumNodes(t)
 	s.sumFlows(run)
+	run.Hosts, run.Latencies = s.sumHosts(), s.sumPingPongs()
 	run.Windows = s.windows(run)
 	if s.options.Readout {
 		run.Readout = s.Readout()
@@ -94,6 +95,7 @@ func (n *nic) sum(t *result.Totals) {
 	t.DataPackets += n.port.dataSent
 	t.CNPs += n.cnps
 	t.NAKs += n.naks
+	t.RNRNAKs += n.notReady.sent
 	t.RateCuts += n.rateCuts
 	t.Timeouts += n.timeouts
 	t.Retransmitted += n.retransmitted

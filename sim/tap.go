@@ -122,6 +122,7 @@ func (s *Simulation) describePause(f *tap.Frame, sender *port, seen *sighting) {
 
 var tapKinds = [...]tap.Kind{
 	kindData: tap.Data, kindACK: tap.ACK, kindNAK: tap.NAK, kindResend: tap.NAK, kindCNP: tap.CNP, kindReadRequest: tap.ReadRequest,
+	kindNotReady: tap.NAK,
 }
 
 func (s *Simulation) describePacket(f *tap.Frame, sender *port, seen *sighting) {
@@ -142,7 +143,9 @@ func (s *Simulation) describePacket(f *tap.Frame, sender *port, seen *sighting) 
 			f.Label = to.label(flow)
 		}
 	default:
-		f.Label, f.Echo = to.label(flow), marked
+		if f.Label, f.Echo = to.label(flow), marked; seen.kind == kindNotReady {
+			f.NotReadyFor = to.settings.Transport.RNRTimer.V
+		}
 	}
 	if sw, isSwitch := sender.owner.model.(*switchNode); isSwitch {
 		f.Label.CoS = sw.lanes[s.routes[seen.hop-1]].queue.priority

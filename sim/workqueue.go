@@ -22,6 +22,7 @@ type workQueue struct {
 	posted    int64 // messages
 	depth     int64
 	burstEnds []unit.Time // of the bursts that are not yet complete
+	poster    *poster     // nil when a message is posted as soon as there is room for it
 
 	post, timeout alarm
 	gracedAt      unit.Time // the value of progressAt for which the spread has been waited
@@ -57,6 +58,9 @@ func (w *workQueue) open(now unit.Time, id target, defaultDepth int64) {
 	w.id, w.flow, w.stream = id, &traffic.flows[id], traffic.stream(id)
 	w.done, w.retries, w.retriedAt, w.gracedAt = 0, 0, 0, never
 	w.posted, w.depth, w.burstEnds = allMessages, defaultDepth, nil
+	if w.poster = nil; w.nic.thread != nil || w.flow.Role != 0 {
+		w.addPoster()
+	}
 	if w.flow.Depth > 0 {
 		w.depth = int64(w.flow.Depth)
 	}
@@ -74,7 +78,15 @@ func (w *workQueue) open(now unit.Time, id target, defaultDepth int64) {
 }
 
 // allowance returns the packet after the last that may be sent.
-func (w *workQueue) allowance() psn {
+func (w *workQueue) allowance(now unit.Time) psn {
+	if w.poster != nil {
+		return w.poster.allowance(now)
+	}
+	return w.room()
+}
+
+// room returns the packet after the last that there is room and reason to post.
+func (w *workQueue) room() psn {
 	if w.posted == allMessages && w.depth == allMessages {
 		return w.total
 	}
@@ -127,6 +139,9 @@ func (w *workQueue) settle(now unit.Time, how outcome) {
 	worker.lastSettled = max(worker.lastSettled, now)
 	w.post.cancel()
 	w.timeout.cancel()
+	if w.poster != nil {
+		w.poster.alarm.cancel()
+	}
 	w.requester.close()
 }
 

@@ -58,6 +58,9 @@ func losses(run *result.Run) string {
 		text += fmt.Sprintf("; %s sent again, %s, %s", output.Plural(t.Retransmitted, "packet"), output.Plural(t.NAKs, "NAK"),
 			output.Plural(t.Timeouts, "timeout"))
 	}
+	if t.RNRNAKs > 0 {
+		text += "; " + output.Plural(t.RNRNAKs, "RNR NAK")
+	}
 	return text
 }
 

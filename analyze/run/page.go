@@ -28,7 +28,8 @@ func (s *study) page(everyFlow bool) *report.Page {
 		Verdict: s.verdict(),
 		Sections: slices.Concat(
 			s.expectationSection(), s.estimateSection(), deadlockSection(run), unfinishedSection(run),
-			totalsSection(run, s.scenario.Warmup), completionSection(run), jobSection(run), flowSection(run, flowRows), portSection(run), rootSection(run),
+			totalsSection(run, s.scenario.Warmup), completionSection(run), jobSection(run), latencySection(run),
+			flowSection(run, flowRows), portSection(run), rootSection(run), hostSections(run),
 		),
 	}
 }

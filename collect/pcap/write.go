@@ -181,6 +181,9 @@ func extensionOf(f *tap.Frame, bth *roce.BTH) gopacket.SerializableLayer {
 	case roce.LayerTypeRETH:
 		return &roce.RETH{Address: uint64(f.Offset), Key: 1, Length: uint32(min(f.Length, longestMessage))}
 	case roce.LayerTypeAETH:
+		if f.NotReadyFor > 0 {
+			return &roce.AETH{Syndrome: roce.RNRNAK(f.NotReadyFor.Microseconds()), MSN: uint32(f.Messages)}
+		}
 		if f.Kind == tap.NAK {
 			return &roce.AETH{Syndrome: roce.SequenceNAK, MSN: uint32(f.Messages)}
 		}

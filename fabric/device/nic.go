@@ -48,6 +48,7 @@ type NIC struct {
 	Latency     setting.Value[unit.Time]   `key:"latency" max:"1ms"` // from a frame's last bit to its effect
 	Transport   Transport                  `key:"transport"`
 	Receive     Receive                    `key:"receive"`
+	PCIe        PCIe                       `key:"pcie"`
 	DCQCN       DCQCN                      `key:"dcqcn"`
 	Pause       Pause                      `key:"pause"`
 	Frames      Frames                     `key:"frames"`
@@ -71,7 +72,14 @@ type Transport struct {
 	TimeoutSpread setting.Value[unit.Factor] `key:"timeout_spread" max:"3"`
 	// NAKRepeat is the least time between two NAKs for the same packet.
 	NAKRepeat setting.Value[unit.Time] `key:"nak_repeat" zero:"never" min:"1us" max:"60s"`
+	// RNRTimer is the wait that this NIC asks of a sender when it has no receive posted for a SEND.
+	RNRTimer setting.Value[unit.Time] `key:"rnr_timer" min:"10us" max:"655.36ms"`
+	// RNRRetries is how often in a row it waits as a sender before the QP fails, or RetryForEver.
+	RNRRetries setting.Value[int] `key:"rnr_retries" min:"0" max:"7"`
 }
+
+// RetryForEver is InfiniBand's RNR retry count that has no end.
+const RetryForEver = 7
 
 // Receive describes the buffer between the wire and host memory.
 type Receive struct {

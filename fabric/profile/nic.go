@@ -58,12 +58,15 @@ func (a *Adapter) NIC(rate unit.Rate) device.NIC {
 			TimeoutSpread: setting.Assumed(unit.Factor(1), "recalled from InfiniBand, which allows up to four times the timeout"),
 			Retries:       setting.Assumed(7, "recalled perftest default"),
 			NAKRepeat:     setting.Assumed(unit.Time(0), "recalled from InfiniBand: one NAK for each sequence error"),
+			RNRTimer:      setting.Assumed(640*unit.Microsecond, "as perftest and NCCL set it; librdmacm leaves 655.36ms"),
+			RNRRetries:    setting.Assumed(device.RetryForEver, "for ever, as perftest and NCCL set it"),
 		},
 		Receive: device.Receive{
 			XOFF:     setting.Assumed(128*unit.KB, typical),
 			XON:      setting.Assumed(96*unit.KB, typical),
 			Headroom: setting.Assumed(device.Headroom{Auto: true}, "enough for the link"),
 		},
+		PCIe:  usualPCIe(),
 		DCQCN: paperDCQCN(),
 		Pause: standardPause(rate),
 		Frames: device.Frames{

@@ -38,8 +38,9 @@ type Frame struct {
 	Flow        int // its index in the experiment
 	Label       device.Label
 	ECT, CE     bool
-	Echo        bool  // an ACK or NAK that stands in for a CNP
-	PSN         int64 // never wraps. An ACK names the last packet received, a NAK the first one missing
+	Echo        bool      // an ACK or NAK that stands in for a CNP
+	NotReadyFor unit.Time // above zero on an RNR NAK: the wait that it asks for
+	PSN         int64     // never wraps. An ACK names the last packet received, a NAK the first one missing
 	AckRequest  bool
 	Opens, Ends bool       // a message
 	Payload     unit.Bytes // of Data

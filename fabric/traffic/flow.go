@@ -47,6 +47,8 @@ type Style struct {
 	// Zero means one message, and no bound.
 	Message unit.Bytes
 	Depth   int
+	// ReceiveDepth is how many receives the other end keeps posted for SENDs; zero means UsualReceiveDepth.
+	ReceiveDepth int
 	// Bursts, when above zero, repeats the payload on the same queue pair, once Every so long. Each
 	// burst is one message and is reported as a flow of its own; Message must then be zero.
 	Bursts int
@@ -64,4 +66,12 @@ type Style struct {
 	UDPPort uint16
 	Job     string // the collective that the flow is part of; unique to it
 	Lead    int    // see Gate
+	// Role is the flow's part in a ping-pong. A Ping with Every above zero is posted no more often than that.
+	Role Role
 }
+
+// The depths of perftest's queues, which hold where a host's processors are modelled and a flow gives none.
+const (
+	UsualSendDepth    = 128
+	UsualReceiveDepth = 512
+)

@@ -15,7 +15,7 @@ import (
 // deepestLists bounds the work, which multiplies with each level.
 const deepestLists = 3
 
-var functions = []string{"port", "flow", "sized", "during", "after", "before", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
+var functions = []string{"port", "host", "flow", "sized", "during", "after", "before", "abs", "len", "all", "any", "none", "count", "filter", "map", "sum", "min", "max", "mean"}
 
 var summaries = map[string]func([]float64) float64{
 	"sum": sum, "min": slices.Min[[]float64], "max": slices.Max[[]float64],
@@ -44,6 +44,8 @@ func (c *compiler) call(node ast.Node, name string, arguments []ast.Node) (opera
 		return c.window(node, name, arguments)
 	case name == "before":
 		return c.before(node, arguments)
+	case name == "host":
+		return c.host(node, arguments)
 	case len(arguments) == 2 && isPredicate(arguments[1]):
 		return c.overList(node, name, arguments[0], arguments[1].(*ast.PredicateNode).Node)
 	case len(arguments) != 1 || name == "count":

@@ -17,7 +17,7 @@ func (r *Run) SumUpFlows(warmup unit.Time) {
 	for i := range r.Flows {
 		flow := &r.Flows[i]
 		t.Flows++
-		if flow.Goodput.Known {
+		if flow.Goodput.Known && !flow.PingPong {
 			rate := flow.Goodput.V.Gigabits()
 			rated, sum, squares = rated+1, sum+rate, squares+float64(rate*rate)
 		}
@@ -58,7 +58,7 @@ func (r *Run) SumUpFlows(warmup unit.Time) {
 
 // counts reports whether the flow bears on completion times.
 func (f *Flow) counts(warmup unit.Time) bool {
-	return f.Bytes.Known && (f.Start >= warmup || !f.FCT.Known)
+	return f.Bytes.Known && !f.PingPong && (f.Start >= warmup || !f.FCT.Known)
 }
 
 // Size classes end at 1 KB, 10 KB and so on.
@@ -91,19 +91,24 @@ func (c *completions) sumUp() Completion {
 	if c.flows == 0 || int64(len(c.times)) < c.flows {
 		return Completion{}
 	}
-	time := func(v float64) counter.Reading[unit.Time] { return counter.Of(unit.Time(v)) }
 	return Completion{
-		FCTMean: time(mean(c.times)), FCTMax: time(slices.Max(c.times)),
-		FCTP50: time(percentile(c.times, 50)), FCTP99: time(percentile(c.times, 99)),
+		FCTMean: timeOf(mean(c.times)), FCTMax: timeOf(slices.Max(c.times)),
+		FCTP50: timeOf(percentile(c.times, 50)), FCTP99: timeOf(percentile(c.times, 99)),
 		SlowdownMean: counter.Of(mean(c.slowdowns)),
 		SlowdownP50:  counter.Of(percentile(c.slowdowns, 50)), SlowdownP99: counter.Of(percentile(c.slowdowns, 99)),
 	}
 }
 
-// percentile reorders values to find one rank (Hoare, 1961). gonum's quantiles need them sorted, which
+func timeOf(picoseconds float64) counter.Reading[unit.Time] {
+	return counter.Of(unit.Time(picoseconds))
+}
+
+func percentile(values []float64, percent int) float64 { return quantile(values, percent, 100) }
+
+// quantile reorders values to find one rank (Hoare, 1961). gonum's quantiles need them sorted, which
 // for a million short flows takes a tenth as long as simulating them.
-func percentile(values []float64, percent int) float64 {
-	rank := (len(values)*percent+99)/100 - 1
+func quantile(values []float64, part, whole int) float64 {
+	rank := (len(values)*part+whole-1)/whole - 1
 	for low, high := 0, len(values)-1; low < high; {
 		pivot, i, j := values[(low+high)/2], low, high
 		for i <= j {

@@ -37,6 +37,10 @@ type Run struct {
 	Jobs  []Job          `json:"jobs,omitempty"`
 	// Windows are those that expectations name, as far as the run reached them.
 	Windows []Window `json:"windows,omitempty"`
+	// Hosts are those with a model of their PCIe path or processors, and those that send to the latter, in node order.
+	Hosts []Host `json:"hosts,omitempty"`
+	// Latencies are those of the ping-pongs, in scenario order.
+	Latencies []Latency `json:"latencies,omitempty"`
 	// PauseRoots are sorted by pause frames, most first.
 	PauseRoots []PauseRoot `json:"pause_roots"`
 	Deadlocks  []Cycle     `json:"deadlocks,omitempty"`
@@ -61,6 +65,7 @@ type Totals struct {
 	Drops          int64 `json:"drops"`
 	Retransmitted  int64 `json:"retransmitted"`
 	NAKs           int64 `json:"naks"`
+	RNRNAKs        int64 `json:"rnr_naks"` // not among NAKs
 	Timeouts       int64 `json:"timeouts"`
 	// WatchdogShutdowns counts the times that a PFC watchdog shut a queue.
 	WatchdogShutdowns int64 `json:"watchdog_shutdowns"`
@@ -108,6 +113,8 @@ type Flow struct {
 	Goodput   counter.Reading[unit.Rate]  `json:"goodput_gbps"`
 	// Unfinished says why the flow did not finish, or why an endless one stopped moving.
 	Unfinished string `json:"unfinished,omitempty"`
+	// PingPong marks half of one. It is measured under Latencies, and has no part in completion times.
+	PingPong bool `json:"-"`
 }
 
 // A SizeClass holds the flows above the class before it, up to UpTo.

@@ -185,6 +185,18 @@ const (
 	SequenceNAK Syndrome = 0x60
 )
 
+// RNRNAK returns the syndrome with the shortest timer that is no shorter than so many microseconds. Code 1
+// is 10 us, codes 2 and 3 are 20 and 30, each pair after them is twice the last, and 0 follows 31.
+func RNRNAK(microseconds float64) Syndrome {
+	const kind, codes = 0x20, 32
+	code := 1
+	for timer := 10; code < codes && float64(timer) < microseconds; {
+		code++
+		timer = (10 + 5*(code%2)) << (code / 2)
+	}
+	return Syndrome(kind | code%codes)
+}
+
 // IsACK reports whether the request was accepted.
 func (s Syndrome) IsACK() bool { return s>>5&3 == 0 }
 
