@@ -59,6 +59,13 @@ func TestBuiltInsFailWithoutTheirCause(t *testing.T) {
 		{"deadlock", "routes=[]", func(r *result.Run) bool { return r.EndReason == result.Finished }},
 		{"short-headroom", "switch.pfc.headroom=auto", func(r *result.Run) bool { return r.Totals.Drops == 0 }},
 		{"lossy-roce", "switch.pfc.enabled=true", func(r *result.Run) bool { return r.Totals.Drops == 0 }},
+		{"pcie-downgraded", "hosts.h1.pcie.link=gen3 x16", func(r *result.Run) bool { return r.Totals.PauseFrames == 0 }},
+		{"cross-numa", "hosts.h5.pcie.numa=local", func(r *result.Run) bool { return r.Totals.Fairness.V > 0.999 }},
+		{"relaxed-ordering", "hosts.all.pcie.ordering=suited", func(r *result.Run) bool { return r.Latencies[1].P50 == r.Latencies[0].P50 }},
+		{"cpu-isolation", "hosts.h2.cpu.isolated=false", func(r *result.Run) bool { return r.Latencies[0].P99.V.Microseconds() > 1000 }},
+		{"noisy-neighbour", "hosts.h2.cpu.neighbours.batch.count=0", func(r *result.Run) bool { return r.Totals.RNRNAKs == 0 }},
+		{"noisy-neighbour-limited", "hosts.h2.cpu.neighbours.batch.limit=none", func(r *result.Run) bool { return r.Flows[0].Goodput.V.Gigabits() < 6.5 }},
+		{"correlated-bursts", "hosts.h3.cpu.neighbours.service.burst.correlated=false", func(r *result.Run) bool { return r.Latencies[1].P99.V.Microseconds() < 10 }},
 		{"allreduce", "topology.links.7.rate=100G", func(r *result.Run) bool { return r.Jobs[0].JCT.V.Microseconds() < 10_000 }},
 	} {
 		if run, failed := runBuiltIn(t, c.name, c.set); len(failed) == 0 || !c.instead(run) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/cpu"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/scenarios/document"
 )
@@ -42,7 +43,8 @@ func TestManualExamplesLoad(t *testing.T) {
 func TestManualHasEveryKey(t *testing.T) {
 	page := manual(t)
 	index, section := regexp.MustCompile(`\.\d+`), regexp.MustCompile(`^(classes\.N|dcqcn)\.`)
-	for _, path := range slices.Concat(settingPaths[device.Switch](), settingPaths[device.Port](), settingPaths[device.NIC]()) {
+	for _, path := range slices.Concat(settingPaths[device.Switch](), settingPaths[device.Port](), settingPaths[device.NIC](),
+		settingPaths[cpu.Host](), settingPaths[cpu.Neighbour]()) {
 		if key := section.ReplaceAllString(index.ReplaceAllString(path, ".N"), ""); !strings.Contains(page, "`"+key+"`") {
 			t.Errorf("docs/scenarios.md lacks %s", path)
 		}

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"github.com/rocelab/rocelab/fabric/cpu"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/scenarios/document"
 )
@@ -33,7 +34,8 @@ func Schema() *document.Schema {
 	}
 	nodes["workloads"] = document.Named(document.ListOf(nodes["traffic"]))
 	nodes["switches"], nodes["nics"] = document.Named(nodes["switch"]), document.Named(nodes["nic"])
-	nodes["pcie"] = document.Group()
+	nodes["pcie"], nodes["cpu"] = aNIC.Properties["pcie"], document.SchemaOf[cpu.Host](nil)
+	nodes["cpu"].Properties[neighboursKey] = document.Named(document.SchemaOf[cpu.Neighbour](nil))
 	nodes["hosts"] = document.Named(document.SchemaOf[hostSpec](nodes))
 
 	file := document.SchemaOf[fileSpec](nodes)
