@@ -135,6 +135,9 @@ func (d *tallied) gaps(whole span, leftOut bool, at source.Position) (gaps []see
 	case whole.unknown != "":
 		lost("its counts leave out a part of the capture, in which %s", whole.unknown)
 	}
+	if whole.intervals > 0 && (whole.from > 1 || whole.to < d.rounds) {
+		lost("its counts cover only snapshots %d to %d of its %d", whole.from, whole.to, d.rounds)
+	}
 	if whole.lost != "" {
 		lost("the growth of some counters is unknown: %s", whole.lost)
 	}

@@ -2,10 +2,12 @@ package collect
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -187,6 +189,7 @@ func (d *tallied) read(f *feed) reading {
 		for _, n := range host.NICs {
 			r.ports = append(r.ports, &seen.SwitchPort{Name: NICName(n), Counts: n.Counts})
 		}
+		sw.Uptime = hostUptime(r.answers)
 	case f == &d.feeds[1]: // and the ports
 		_ = readWalks(f.files(), &sw)
 	default:
@@ -198,6 +201,18 @@ func (d *tallied) read(f *feed) reading {
 	}
 	r.ports, r.uptime = slices.Concat(r.ports, sw.Ports, sw.Internal), sw.Uptime
 	return r
+}
+
+func hostUptime(answers map[string]answer) seen.Fact[time.Duration] {
+	for name, a := range answers {
+		var seconds float64
+		if _, reply, _ := strings.Cut(a.file.Text, "\n"); a.command == "cat /proc/uptime" {
+			if _, err := fmt.Sscan(reply, &seconds); err == nil {
+				return seen.Shown(time.Duration(seconds*float64(time.Second)), source.Position{File: name})
+			}
+		}
+	}
+	return seen.Fact[time.Duration]{}
 }
 
 // timing puts a span's length in the device's own time.
