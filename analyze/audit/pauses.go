@@ -137,7 +137,7 @@ func pausesReceived(d *Device) []finding.Finding {
 
 func noInterval(d *Device) []finding.Finding {
 	i := slices.IndexFunc(d.Counters, func(p counter.Port) bool { return p.Shown != nil && (sent(p) || received(p)) })
-	if i < 0 {
+	if i < 0 || d.Shown.Interval.Known {
 		return nil
 	}
 	return []finding.Finding{{

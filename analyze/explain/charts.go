@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/batch"
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/report"
-	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim"
 )
 
@@ -15,38 +16,49 @@ import (
 type exhibit struct {
 	title, note string
 	folded      bool // only the likeliest hypothesis is open, to keep the page short
-	outcome
+	*sim.Experiment
 }
 
-// report is the full answer, with every variant, and the runs that matter repeated to draw their history.
-func (v *investigation) report(ctx context.Context) (*report.Page, error) {
-	exhibits := v.exhibits()
-	drawn := make([][]report.Block, len(exhibits))
-	v.progress = nil
-	err := v.each("", len(exhibits), func(i int, options sim.Options) error {
+// draw repeats the runs, to record their history.
+func draw(ctx context.Context, threads int, exhibits []exhibit) (sections []report.Section, err error) {
+	drawn, err := batch.Map(ctx, batch.Pool{Workers: threads}, len(exhibits), func(job *batch.Job) ([]report.Block, error) {
+		options := job.Options("")
 		options.Series = true
-		again, err := v.simulate(ctx, exhibits[i].scenario, scenarios.Variation{}, options)
-		if err == nil {
-			drawn[i] = []report.Block{report.Paragraph(exhibits[i].note), worstOfEach(report.RunCharts(again.run))}
+		run, _, err := diagnose.Simulate(ctx, exhibits[job.Index].Experiment, options, mostFrames)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return []report.Block{report.Paragraph(exhibits[job.Index].note), worstOfEach(report.RunCharts(run))}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	page := v.screen(true)
-	page.Sections = slices.Concat(v.hypothesisSection(true), v.variantSection(), v.causeSection(true), v.testSection(true))
 	others := section("Over time: the other hypotheses")
 	for i, e := range exhibits {
 		if e.folded {
 			others.Blocks = append(others.Blocks, report.Folded{Summary: e.title, Blocks: drawn[i]})
 		} else {
-			page.Sections = append(page.Sections, section("Over time: "+e.title, drawn[i]...))
+			sections = append(sections, section("Over time: "+e.title, drawn[i]...))
 		}
 	}
 	if others.Blocks != nil {
-		page.Sections = append(page.Sections, others)
+		sections = append(sections, others)
 	}
+	return sections, nil
+}
+
+func afterTest(title string, folded bool, t *diagnose.Trial) exhibit {
+	return exhibit{title + ", after its test", t.Purpose + ": " + diagnose.Effect(&t.After) + ".", folded, t.Experiments[1]}
+}
+
+// report is the full answer, with every variant, and the history of the runs that matter.
+func (v *investigation) report(ctx context.Context) (*report.Page, error) {
+	history, err := draw(ctx, v.threads, v.exhibits())
+	if err != nil {
+		return nil, err
+	}
+	page := v.screen(true)
+	page.Sections = slices.Concat(v.hypothesisSection(true), v.variantSection(), v.diagnosisSections(true), v.testSection(true), history)
 	page.Sections = append(page.Sections, findingSections(v.findings, v.configs, true, true)...)
 	page.Footer.Seed = strconv.FormatUint(v.base.Seed, 10)
 	for _, a := range v.commonAssumptions() {
@@ -66,16 +78,16 @@ func (v *investigation) exhibits() (exhibits []exhibit) {
 		if h.best.workload != "" {
 			under = " under " + h.best.workload
 		}
-		shown := exhibit{h.title(), effect(h.best.run) + under + ".", i > 0, h.best.outcome}
+		shown := exhibit{h.title(), effect(h.best.run) + under + ".", i > 0, &h.best.scenario.Experiment}
 		if h.label == "" {
 			exhibits = append(exhibits, shown)
 			continue
 		}
-		first := &v.suspects[i].causes[0]
-		shown.note = first.summary + " " + shown.note
+		first := v.suspects[i].Causes[0]
+		shown.note = first.Summary + " " + shown.note
 		exhibits = append(exhibits, shown)
-		if e := v.cureFor(i, first); e != nil {
-			exhibits = append(exhibits, exhibit{shown.title + ", after its test", e.purpose + ": " + effect(e.after[i].run) + ".", i > 0, e.after[i]})
+		if t := v.causeOf(i, first).Trial; t != nil && t.Helps() {
+			exhibits = append(exhibits, afterTest(shown.title, i > 0, t))
 		}
 	}
 	return exhibits

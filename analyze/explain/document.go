@@ -1,9 +1,11 @@
 package explain
 
 import (
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim/result"
 )
@@ -15,10 +17,15 @@ type Document struct {
 	Seed     *uint64           `json:"seed,omitempty"`
 	Platform *string           `json:"platform"`
 	Summary  string            `json:"summary"`
-	Causes   []Cause           `json:"causes"` // likeliest first
+	Causes   []*diagnose.Cause `json:"causes"` // likeliest first
 	Findings []finding.Finding `json:"findings"`
 	// ConfigLines account for every QoS line of the configs.
 	ConfigLines []nxos.Line `json:"config_lines"`
+
+	// PauseRoots are where the pauses start, most first; with several hypotheses, under the first.
+	PauseRoots []*diagnose.Root `json:"pause_roots"`
+	// Traffic is estimated from a real fabric's counters.
+	Traffic []Demand `json:"estimated_traffic,omitempty"`
 
 	Hypotheses []Hypothesis `json:"hypotheses,omitempty"`
 	// Unexplained are the observations that no hypothesis left standing reproduces.
@@ -31,54 +38,14 @@ type Document struct {
 	Starter  string    `json:"starter_scenario,omitempty"`
 }
 
-// CauseID names a reason for pauses, marks or drops.
-type CauseID string
-
-// The causes that explain can name.
-const (
-	Healthy          CauseID = "healthy"
-	ECNAbovePFC      CauseID = "ecn-above-pfc"
-	ECNOff           CauseID = "ecn-off"
-	MarkerBlind      CauseID = "marker-blind"  // the marker watches a queue that is not the backlog
-	SlowFeedback     CauseID = "slow-feedback" // marks come first but the burst outruns them
-	SendersIgnoreCNP CauseID = "senders-ignore-cnp"
-	SlowReceiver     CauseID = "slow-receiver"
-	ClassMismatch    CauseID = "class-mismatch"
-	ShortHeadroom    CauseID = "short-headroom"
-	Deadlock         CauseID = "deadlock"
-	LinkErrors       CauseID = "link-errors"
-	Unexplained      CauseID = "unexplained"
-)
-
-// Status is how far the evidence goes.
-type Status string
-
-// The statuses.
-const (
-	Supported Status = "supported"
-	Possible  Status = "possible"
-	RuledOut  Status = "ruled_out"
-)
-
-// A Cause is one candidate explanation.
-type Cause struct {
-	ID       CauseID            `json:"id"`
-	Status   Status             `json:"status"`
-	Summary  string             `json:"summary"`
-	Evidence []finding.Evidence `json:"evidence"`
-	Test     string             `json:"test"` // what would decide it
-	// Fix is a change to the switch that took the symptom away in simulation.
-	Fix *finding.Change `json:"fix"`
-}
-
 // A Hypothesis is one way that the hardware might work, given by its best variant.
 type Hypothesis struct {
 	Name    string `json:"name"`
 	Label   string `json:"label,omitempty"`
 	Control bool   `json:"control"`
 	Variant
-	Causes   []CauseID `json:"causes,omitempty"`
-	Variants []Variant `json:"variants"`
+	Causes   []diagnose.ID `json:"causes,omitempty"`
+	Variants []Variant     `json:"variants"`
 }
 
 // A Variant is one simulated switch under the workload that suits it best.
@@ -104,6 +71,14 @@ type TestResult struct {
 	Hypothesis string        `json:"hypothesis"`
 	Before     result.Totals `json:"before"`
 	After      result.Totals `json:"after"`
+}
+
+// A Demand is the data that one NIC is estimated to have sent another over one path.
+type Demand struct {
+	From  string     `json:"from"`
+	To    string     `json:"to"`
+	Bytes unit.Bytes `json:"bytes"`
+	Path  []string   `json:"path"`
 }
 
 // A Command is something to run for data that the pasted files lack.

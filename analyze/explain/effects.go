@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/sim/result"
@@ -19,6 +20,16 @@ func effectCell(run *result.Run) string {
 		cell += ", " + output.Plural(t.Drops, "drop")
 	}
 	return cell
+}
+
+func totalsRow(title string, t *result.Totals) []report.Cell {
+	completion := "unfinished"
+	if t.FCTMean.Known {
+		completion = t.FCTMean.V.Short()
+	} else if t.Flows == t.FlowsEndless {
+		completion = output.Absent
+	}
+	return report.Row(title, output.Count(t.PauseFrames), output.Count(t.ECNMarked), output.Count(t.Drops), fmt.Sprintf("%.1f", t.Goodput.Gigabits()), completion)
 }
 
 func (v *investigation) testSection(full bool) []report.Section {
@@ -45,14 +56,11 @@ func (v *investigation) effectTable() report.Table {
 	}
 	for i, suspect := range v.suspects {
 		row := report.Row("simulated, if "+suspect.label, effectCell(suspect.best.run))
-		if len(v.hypotheses) == 1 {
-			row[0].Text = "simulated"
-		}
 		for _, e := range v.experiments {
 			cell := report.Cell{Text: effectCell(e.after[i].run)}
 			if cell.Text == row[1].Text {
 				cell.Text = "the same"
-			} else if cures(&suspect.causes[0], suspect.best.outcome, e.after[i]) {
+			} else if diagnose.Cures(suspect.Causes[0], suspect.best.run, e.after[i].run) {
 				cell.Tone = report.Good
 			}
 			row = append(row, cell)
@@ -64,39 +72,26 @@ func (v *investigation) effectTable() report.Table {
 
 func (v *investigation) testBlocks(i int, full bool) []report.Block {
 	e := v.experiments[i]
-	title := fmt.Sprintf("%d. %s", i+1, e.purpose)
-	if len(v.hypotheses) > 1 {
-		title += ", for " + joinWords(labelsOf(e.tests), "and")
-	}
+	title := fmt.Sprintf("%d. %s, for %s", i+1, e.Purpose, joinWords(labelsOf(e.tests), "and"))
 	if slices.EqualFunc(v.suspects, e.after, func(s *suspect, after outcome) bool { return s.best.run.Totals == after.run.Totals }) {
 		title += ". It changes nothing in simulation, so try it last"
 	}
 	switch {
-	case e.change == nil:
-		var flags report.Code
-		for _, o := range e.set {
-			flags = append(flags, "--set "+o.Path+"="+o.Value)
-		}
-		return []report.Block{report.Paragraph(title + ". In the scenario:"), flags}
+	case e.Change == nil:
+		return []report.Block{report.Paragraph(title + ". In the scenario:"), asFlags(e.Set)}
 	case full:
-		return []report.Block{report.Paragraph(title + "."), report.Change(*e.change)}
+		return []report.Block{report.Paragraph(title + "."), report.Change(*e.Change)}
 	}
-	// The rollback is given as comments, so that pasting the whole block does not undo it.
-	lines := slices.Clone(report.Code(e.change.Lines))
-	for _, line := range e.change.Rollback {
-		lines = append(lines, "! roll back: "+line)
-	}
-	return append([]report.Block{report.Paragraph(title + ":"), lines}, v.precautions(i)...)
+	return append([]report.Block{report.Paragraph(title + ":"), withRollback(e.Change)}, v.precautions(i)...)
 }
 
 // precautions follow the last of a run of tests that share them.
 func (v *investigation) precautions(i int) []report.Block {
 	text := func(i int) string {
-		if i < 0 || i >= len(v.experiments) || v.experiments[i].change == nil {
+		if i < 0 || i >= len(v.experiments) || v.experiments[i].Change == nil {
 			return ""
 		}
-		c := v.experiments[i].change
-		return fmt.Sprintf("%s. Interrupts traffic: %s. Verify: %s.", c.Ports, c.Interrupts, c.Verify)
+		return precautionsOf(v.experiments[i].Change)
 	}
 	if text(i+1) == text(i) {
 		return nil

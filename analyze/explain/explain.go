@@ -1,9 +1,9 @@
 // Package explain says why a fabric pauses, marks or drops. Start at Do.
 //
-// Given a scenario, it lists the ways the hardware might work (hypothesis.go), simulates each against
-// what was observed (trial.go, observation.go), reads the cause out of those left standing
-// (diagnose.go) and tries changes that would tell them apart (experiment.go). Given only pasted
-// files, it reports what they show and what to do next (pasted.go).
+// The diagnosis itself is analyze/diagnose. For a real fabric's files, this package builds the twin and
+// words the answer (lab.go, sections.go). For a scenario, it lists the ways the hardware might work
+// (hypothesis.go), simulates each against what was observed (trial.go, observation.go), diagnoses those
+// left standing and tries changes that would tell them apart (experiment.go).
 package explain
 
 import (
@@ -49,12 +49,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	output.WriteNotes(stderr, in.notes)
-	var found answer
-	if in.scenario == nil {
-		found, err = readPasted(in, request.Starter)
-	} else {
-		found, err = investigate(ctx, in.scenario, request, stderr)
-	}
+	found, err := in.answer(ctx, request, stderr)
 	if err != nil {
 		return err
 	}
@@ -73,6 +68,18 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	}
 	page.Footer.Inputs, page.Footer.Command = in.names(), request.Command
 	return output.WriteFile(request.Report, page.WriteHTML)
+}
+
+func (in *inputs) answer(ctx context.Context, request Request, stderr io.Writer) (answer, error) {
+	var progress *output.Progress
+	if !request.Quiet {
+		progress = output.NewProgress(stderr)
+		defer progress.Close()
+	}
+	if in.scenario == nil || in.isTimed() {
+		return readLab(ctx, in, request, progress)
+	}
+	return investigate(ctx, in.scenario, request.Threads, progress)
 }
 
 func checkFlags(in *inputs, request Request) error {

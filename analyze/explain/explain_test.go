@@ -206,9 +206,9 @@ func TestEachPlantedCauseIsNamed(t *testing.T) {
 		"short-headroom supported":     {"switch.pfc={xoff: 10KB, headroom: 2KB}"},
 		"class-mismatch supported":     {"nic.cc=none", "hosts.h0.nic.pfc_priorities=4"},
 		"link-errors supported":        {"topology.faults=[{link: [h0, s0], loss: 0.1%}]"},
-		// A round trip of 400 us holds 2 MB, so no threshold is low enough to confirm it.
-		"slow-feedback possible": {"topology.star.delay=100us"},
-		"unexplained possible":   {"switch.classes.3.mtu=1000"},
+		// A round trip of 400 us holds 2 MB, so only a later pause cures it.
+		"slow-feedback supported": {"topology.star.delay=100us"},
+		"unexplained possible":    {"switch.classes.3.mtu=1000"},
 	} {
 		a := ask(t, append(planted, scenario)...)
 		same(t, "first cause", a.causes()[0], want)
@@ -221,7 +221,7 @@ func TestEachPlantedCauseIsNamed(t *testing.T) {
 func TestLateCNPsAreNotTakenForIgnoredOnes(t *testing.T) {
 	// The flows are over before the first CNP gets back.
 	a := ask(t, write(t, "star.yaml", star), "topology.star.delay=200us", "traffic.0.incast.size=1500KB")
-	same(t, "cause", a.causes(), []string{"slow-feedback possible"})
+	same(t, "cause", a.causes(), []string{"slow-feedback supported"})
 	same(t, "causes of a deadlock", new(ask(t, "deadlock")).causes(), []string{"deadlock supported"})
 }
 

@@ -46,6 +46,21 @@ func findingSections(findings []finding.Finding, configs []*nxos.Config, full, w
 	return append(sections, s)
 }
 
+// faultSections name what is wrong in the settings beside a diagnosis, which has used the counters.
+func faultSections(findings []finding.Finding) []report.Section {
+	const most = 4
+	var list report.List
+	for _, f := range findings {
+		if f.Verdict == finding.Fail && len(list) < most && !isAboutCounters(f) {
+			list = append(list, f.Summary)
+		}
+	}
+	if list == nil {
+		return nil
+	}
+	return []report.Section{section("Faults that a check finds (--verbose gives all, with evidence and fixes)", list)}
+}
+
 // findingBlock starts each short finding with its first line in one of the configs.
 func findingBlock(findings []finding.Finding, full bool, configs []*nxos.Config) report.Block {
 	if full {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/setting"
@@ -40,7 +41,7 @@ func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
 		return []*hypothesis{{name: asConfigured, variants: []*variant{{}}}}
 	}
 	for _, v := range combine(platform.Unknowns, settingsOf(s, switches)) {
-		v.set = overrides(s, switches, v.answers)
+		v.set = diagnose.Overrides(s, switches, v.answers)
 		name := strings.Join(v.mechanism, " ")
 		i := slices.IndexFunc(hypotheses, func(h *hypothesis) bool { return h.name == name })
 		if i < 0 {
@@ -54,7 +55,7 @@ func hypothesesFor(s *scenarios.Scenario) (hypotheses []*hypothesis) {
 		{Key: "marker.watches", Value: string(device.WatchEgress)},
 		{Key: "marker.unit", Value: string(device.InBytes)},
 	}}
-	control.set = overrides(s, switches, control.answers)
+	control.set = diagnose.Overrides(s, switches, control.answers)
 	if canRun(s, control) {
 		hypotheses = append(hypotheses, &hypothesis{name: "shared buffer (control)", isControl: true, variants: []*variant{control}})
 	}
@@ -136,21 +137,4 @@ func stillOpen(answer profile.Answer, ports []*device.Port) (open []profile.Assi
 		}
 	}
 	return open, true
-}
-
-// overrides addresses keys to the given switches, as --set would.
-func overrides(s *scenarios.Scenario, switches []topology.NodeID, keys []profile.Assignment) (set []scenarios.Override) {
-	var prefixes []string
-	for _, id := range switches {
-		prefixes = append(prefixes, "switches."+s.Fabric.Nodes[id].Name+".")
-	}
-	if len(switches) == len(slices.DeleteFunc(slices.Clone(s.Fabric.Switches), func(sw *device.Switch) bool { return sw == nil })) {
-		prefixes = []string{"switch."}
-	}
-	for _, prefix := range prefixes {
-		for _, key := range keys {
-			set = append(set, scenarios.Override{Path: prefix + key.Key, Value: key.Value})
-		}
-	}
-	return set
 }

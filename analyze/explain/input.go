@@ -23,6 +23,7 @@ type inputs struct {
 	scenario *scenarios.Scenario
 	builtIn  string
 	lab      *collect.Lab
+	paths    []string // as they were given
 	files    []string
 	notes    []source.Problem
 }
@@ -39,7 +40,7 @@ var topologyKey = regexp.MustCompile(`(?im)^[\s{]*"?topology\b.*:`)
 
 func readInputs(ctx context.Context, paths []string, set []scenarios.Override) (*inputs, error) {
 	var (
-		in       = &inputs{}
+		in       = &inputs{paths: paths}
 		problems []error
 		unopened []string
 		opened   []text.File // a pipe can be read only once
@@ -72,12 +73,21 @@ func readInputs(ctx context.Context, paths []string, set []scenarios.Override) (
 	}
 	in.files, in.notes = in.lab.Files, in.lab.Remarks()
 	for _, capture := range in.lab.Captures {
-		in.note(capture.File, "explain makes no use of a capture: rocelab inspect reports on it")
+		in.note(capture.File, "explain makes no use of a packet capture: rocelab inspect reports on it")
 	}
 	if in.scenario == nil {
 		return in, nil
 	}
+	if in.isTimed() {
+		in.files, in.notes = slices.Concat(in.scenario.Inputs, in.files), slices.Concat(in.notes, in.scenario.Notes)
+		return in, nil
+	}
 	return in, in.vary()
+}
+
+// isTimed reports whether the files hold counters over a known interval, which then lead the diagnosis.
+func (in *inputs) isTimed() bool {
+	return slices.ContainsFunc(in.lab.Switches, func(s *collect.Switch) bool { return s.Interval.Known })
 }
 
 func (in *inputs) note(file, message string) {

@@ -3,11 +3,12 @@ package explain
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/twin"
 	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -23,17 +24,14 @@ type investigation struct {
 	hypotheses  []*hypothesis // those standing first, then by score; the control last
 	suspects    []*suspect
 	experiments []*experiment
+	causes      []*diagnose.Cause
 	refused     []string // why some tests are not offered
 	configs     []*nxos.Config
 	findings    []finding.Finding
 }
 
-func investigate(ctx context.Context, s *scenarios.Scenario, request Request, stderr io.Writer) (*investigation, error) {
-	v := &investigation{base: s, observations: observationsOf(s), threads: request.Threads, hypotheses: hypothesesFor(s)}
-	if !request.Quiet {
-		v.progress = output.NewProgress(stderr)
-		defer v.progress.Close()
-	}
+func investigate(ctx context.Context, s *scenarios.Scenario, threads int, progress *output.Progress) (*investigation, error) {
+	v := &investigation{base: s, observations: observationsOf(s), threads: threads, progress: progress, hypotheses: hypothesesFor(s)}
 	if err := v.tryAll(ctx, v.hypotheses); err != nil {
 		return nil, err
 	}
@@ -41,15 +39,24 @@ func investigate(ctx context.Context, s *scenarios.Scenario, request Request, st
 	for _, h := range v.hypotheses {
 		if h.best.stands && !h.isControl {
 			h.label = string(rune('A' + len(v.suspects)))
-			v.suspects = append(v.suspects, &suspect{h, diagnose(h.best.outcome)})
+			v.suspects = append(v.suspects, &suspect{h, diagnose.Examine(twin.OfRun(h.best.scenario, h.best.run), nil)})
 		}
 	}
-	v.experiments, v.refused = designExperiments(s, v.suspects)
-	if err := v.runExperiments(ctx, v.experiments, v.suspects); err != nil {
+	if err := v.test(ctx); err != nil {
 		return nil, err
 	}
 	v.audit()
+	v.causes = v.joinCauses()
 	return v, nil
+}
+
+// test lets a lone hypothesis try its own remedies. Several share theirs, to be told apart.
+func (v *investigation) test(ctx context.Context) error {
+	if len(v.hypotheses) == 1 && len(v.suspects) == 1 {
+		return v.suspects[0].Test(ctx, v.threads, v.progress)
+	}
+	v.experiments, v.refused = designExperiments(v.base, v.suspects)
+	return v.runExperiments(ctx, v.experiments, len(v.suspects))
 }
 
 func (h *hypothesis) rank() int {
@@ -146,10 +153,10 @@ func (v *investigation) unexplained() (names []string) {
 func (v *investigation) document() *Document {
 	d := &Document{
 		Envelope: output.NewEnvelope(true), Name: v.base.Name, Seed: &v.base.Seed, Summary: v.verdict().Text,
-		Causes: v.causes(), Findings: output.OrEmpty(v.findings), ConfigLines: linesOf(v.configs), Assumed: v.commonAssumptions(),
+		Causes: v.causes, PauseRoots: []*diagnose.Root{}, Findings: output.OrEmpty(v.findings), ConfigLines: linesOf(v.configs), Assumed: v.commonAssumptions(),
 	}
 	if len(v.suspects) > 0 {
-		d.Unexplained = v.unexplained()
+		d.Unexplained, d.PauseRoots, d.Tests = v.unexplained(), output.OrEmpty(v.suspects[0].Roots), testsOf(v.suspects[0].Diagnosis, v.suspects[0].label)
 	}
 	var platforms []string
 	for _, sw := range v.base.Fabric.Switches {
@@ -166,20 +173,30 @@ func (v *investigation) document() *Document {
 			out.Variants = append(out.Variants, each.document())
 		}
 		if i < len(v.suspects) {
-			for _, cause := range v.suspects[i].causes {
-				out.Causes = append(out.Causes, cause.id)
+			for _, cause := range v.suspects[i].Leading() {
+				out.Causes = append(out.Causes, cause.ID)
 			}
 		}
 		d.Hypotheses = append(d.Hypotheses, out)
 	}
 	for _, e := range v.experiments {
-		test := Test{Purpose: e.purpose, For: labelsOf(e.tests), Change: e.change, Set: asMap(e.set)}
+		test := Test{Purpose: e.Purpose, For: labelsOf(e.tests), Change: e.Change, Set: asMap(e.Set)}
 		for i, s := range v.suspects {
 			test.Results = append(test.Results, TestResult{s.label, s.best.run.Totals, e.after[i].run.Totals})
 		}
 		d.Tests = append(d.Tests, test)
 	}
 	return d
+}
+
+// testsOf lists the changes to switch thresholds that a diagnosis tried.
+func testsOf(d *diagnose.Diagnosis, label string) (tests []Test) {
+	for _, t := range d.Trials {
+		if t.IsThreshold() {
+			tests = append(tests, Test{t.Purpose, []string{label}, t.Change, asMap(t.Set), []TestResult{{label, t.Before, t.After}}})
+		}
+	}
+	return tests
 }
 
 func (v *variant) document() Variant {

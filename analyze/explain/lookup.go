@@ -39,8 +39,3 @@ func shortTerm(term expect.Term) string {
 		return term.Text
 	}
 }
-
-// configOf returns the config of the switch that owns p, or nil.
-func configOf(s *scenarios.Scenario, p topology.PortID) *nxos.Config {
-	return s.Configs[s.Fabric.End(p).Node]
-}

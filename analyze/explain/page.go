@@ -21,7 +21,7 @@ func (v *investigation) screen(full bool) *report.Page {
 		Title:   fmt.Sprintf("%s (simulated%s, seed %d)", v.base.Name, span, v.base.Seed),
 		Verdict: v.verdict(),
 		Sections: slices.Concat(
-			v.hypothesisSection(full), v.causeSection(full), v.testSection(full), findingSections(v.findings, v.configs, full, full),
+			v.hypothesisSection(full), v.diagnosisSections(full), v.testSection(full), findingSections(v.findings, v.configs, full, full),
 		),
 	}
 }
@@ -204,22 +204,17 @@ func (v *investigation) restingOn(full bool) string {
 // decisiveKeys are the settings that most decide whether a mark or a pause comes first.
 var decisiveKeys = []string{"pfc.xoff", "pfc.xon", "pfc.alpha", "ecn.kmin", "ecn.kmax", "ecn.pmax", "nic.cc"}
 
-func (v *investigation) causeSection(full bool) []report.Section {
-	causes := v.causes()
+// diagnosisSections are left out of a short answer with several hypotheses, whose table says more.
+func (v *investigation) diagnosisSections(full bool) []report.Section {
 	if tried, _ := v.tried(); !full && tried > 1 {
 		return nil
 	}
-	var list report.List
-	for _, c := range causes {
-		item := fmt.Sprintf("%s, %s: %s", c.ID, strings.ReplaceAll(string(c.Status), "_", " "), c.Summary)
-		if c.Status != RuledOut {
-			item += " On the real fabric: " + c.Test
-		}
-		list = append(list, item)
+	sections := causeSections(v.causes, full)
+	if len(v.suspects) > 0 {
+		sections = slices.Concat(sections, refusals(v.suspects[0].Diagnosis), rootSections(v.suspects[0].Roots, full))
 	}
-	s := section("Causes, likeliest first", list)
 	if len(v.observations) == 0 && len(v.hypotheses) == 1 {
-		s.Blocks = append(s.Blocks, report.Paragraph(v.restingOn(full)))
+		sections = append(sections, section("", report.Paragraph(v.restingOn(full))))
 	}
-	return []report.Section{s}
+	return sections
 }

@@ -1,18 +1,13 @@
 package explain
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/rocelab/rocelab/analyze/batch"
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
-	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim"
 	"github.com/rocelab/rocelab/sim/result"
@@ -31,6 +26,7 @@ type trial struct {
 type outcome struct {
 	scenario *scenarios.Scenario
 	run      *result.Run
+	cut      bool // it was stopped early, to bound the work
 }
 
 // beats prefers a trial that stands, then the higher score. With nothing observed to tell them
@@ -62,38 +58,28 @@ type bench struct {
 	progress     *output.Progress
 }
 
-var errInterrupted = errors.New("interrupted before there was an answer")
+// mostFrames bounds one simulation, to about ten seconds. Frames are counted at every hop.
+const mostFrames = 200_000_000
 
-func (b *bench) simulate(ctx context.Context, from *scenarios.Scenario, v scenarios.Variation, options sim.Options) (outcome, error) {
-	scenario, err := from.Vary(v)
-	if err != nil {
-		return outcome{}, err
+func (b *bench) simulate(ctx context.Context, from *scenarios.Scenario, v scenarios.Variation, options sim.Options) (o outcome, err error) {
+	if o.scenario, err = from.Vary(v); err != nil {
+		return o, err
 	}
-	run, err := sim.Run(ctx, &scenario.Experiment, options)
-	if err == nil && ctx.Err() != nil {
-		err = errInterrupted
+	if o.run, o.cut, err = diagnose.Simulate(ctx, &o.scenario.Experiment, options, mostFrames); o.cut {
+		// Its tests must cover the same time.
+		o.scenario, err = o.scenario.Vary(scenarios.Variation{Set: []scenarios.Override{{Path: "duration", Value: o.run.Totals.End.String()}, {Path: "warmup", Value: "null"}}})
 	}
-	return outcome{scenario, run}, err
+	return o, err
 }
 
-// each does the jobs side by side. A lone job gets the threads for itself.
-func (b *bench) each(doing string, jobs int, do func(job int, options sim.Options) error) error {
-	options := sim.Options{Threads: 1}
-	if jobs == 1 {
-		options = sim.Options{Threads: b.threads, Progress: func(_ unit.Time, done unit.Fraction) { b.progress.Update(done, doing) }}
+// each does the jobs side by side.
+func (b *bench) each(ctx context.Context, doing string, jobs int, do func(job int, options sim.Options) error) error {
+	pool := batch.Pool{Workers: b.threads, Meter: batch.NewMeter(b.progress, jobs)}
+	_, err := batch.Each(ctx, pool, jobs, func(job *batch.Job) error { return do(job.Index, job.Options(doing)) })
+	if ctx.Err() != nil {
+		return diagnose.ErrInterrupted
 	}
-	var group errgroup.Group
-	var done atomic.Int64
-	failures := make([]error, jobs) // by job, so that the one reported does not depend on timing
-	group.SetLimit(cmp.Or(b.threads, runtime.GOMAXPROCS(0)))
-	for job := range jobs {
-		group.Go(func() error {
-			failures[job] = do(job, options)
-			b.progress.Update(unit.Fraction(done.Add(1))/unit.Fraction(jobs), doing)
-			return nil
-		})
-	}
-	return cmp.Or(group.Wait(), cmp.Or(failures...))
+	return err
 }
 
 func (b *bench) tryAll(ctx context.Context, hypotheses []*hypothesis) error {
@@ -101,7 +87,7 @@ func (b *bench) tryAll(ctx context.Context, hypotheses []*hypothesis) error {
 	for _, h := range hypotheses {
 		variants = append(variants, h.variants...)
 	}
-	err := b.each("simulating hypotheses", len(variants), func(i int, options sim.Options) error {
+	err := b.each(ctx, "simulating hypotheses", len(variants), func(i int, options sim.Options) error {
 		return b.try(ctx, variants[i], options)
 	})
 	if err != nil {

@@ -1,10 +1,10 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/collect/nxos"
@@ -23,7 +23,7 @@ func (v *investigation) verdict() report.Verdict {
 	default:
 		verdict = v.ofOneModel()
 	}
-	verdict.Detail = output.JoinKnown(" ", v.whichWorkload(), v.whereThePausesAre(), v.pausesOutside(), v.notJudged(), v.doubtAboutConfig())
+	verdict.Detail = output.JoinKnown(" ", v.whichWorkload(), v.whereThePausesAre(), v.pausesOutside(), v.notJudged(), v.doubtAboutConfig(), v.cutShort())
 	return verdict
 }
 
@@ -37,28 +37,11 @@ func (v *investigation) requiredNames() (names []string) {
 	return names
 }
 
-// inShort is each cause as a clause.
-var inShort = map[CauseID]string{
-	Healthy:          "nothing pauses or drops",
-	ECNAbovePFC:      "PFC holds the queue below its marking threshold",
-	ECNOff:           "ECN is off for the class",
-	MarkerBlind:      "the marker watches a queue that is not the backlog",
-	SlowFeedback:     "marks come first but the burst outruns them",
-	SendersIgnoreCNP: "the senders ignore CNPs",
-	SlowReceiver:     "a receiver is slow",
-	ClassMismatch:    "the two ends of a link disagree on the class",
-	ShortHeadroom:    "headroom is too small",
-	Deadlock:         "pauses deadlock",
-	LinkErrors:       "a link loses frames",
-}
-
-func (d *diagnosis) inShort() string { return cmp.Or(d.clause, inShort[d.id]) }
-
 func (v *investigation) amongHypotheses() string {
 	var clauses []string
 	labels := map[string][]string{}
 	for _, s := range v.suspects {
-		clause := s.causes[0].inShort()
+		clause := s.Causes[0].Clause
 		clauses, labels[clause] = appendNew(clauses, clause), append(labels[clause], s.label)
 	}
 	for i, clause := range clauses {
@@ -80,18 +63,18 @@ func (v *investigation) amongHypotheses() string {
 func (v *investigation) ofOneModel() report.Verdict {
 	only := v.suspects[0]
 	var clauses []string
-	for i := range only.causes {
-		clauses = append(clauses, only.causes[i].inShort())
+	for _, c := range only.Leading() {
+		clauses = append(clauses, c.Clause)
 	}
 	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + strings.Join(clauses, "; also, ") + "."}
-	switch first := &only.causes[0]; {
+	switch first := only.Causes[0]; {
 	case only.best.score < len(v.observations):
 		verdict.Text += fmt.Sprintf(" That reproduces only %d of %s.", only.best.score, output.Plural(len(v.observations), "observation"))
 	case len(v.observations) > 0:
 		verdict.Text += " That can account for what was observed, but a fit is not proof."
-	case first.id != Healthy:
+	case first.ID != diagnose.Healthy:
 		verdict.Tone = report.Bad
-	case first.counted && len(v.base.Observed) == 0:
+	case first.IsCounted() && len(v.base.Observed) == 0:
 		verdict.Tone = report.Good
 	}
 	return verdict
@@ -118,7 +101,7 @@ func (v *investigation) whereThePausesAre() string {
 	}
 	text := fmt.Sprintf("Pauses on host ports only are what congestion on the link from %s to %s should produce: "+
 		"a switch pauses the ports that feed a bottleneck.", root.Name(), f.PortName(port.Peer()))
-	if id := first.causes[0].id; (id == MarkerBlind || id == ECNAbovePFC) && first.best.run.Totals.ECNMarked == 0 && v.marksWereWatched(first) {
+	if first.Causes[0].WatchesMarks() && first.best.run.Totals.ECNMarked == 0 && v.marksWereWatched(first) {
 		text += " The missing marks are the puzzle."
 	}
 	return text
@@ -158,6 +141,13 @@ func (v *investigation) notJudged() string {
 	return output.JoinKnown(" ", sentences...)
 }
 
+func (v *investigation) cutShort() string {
+	if len(v.suspects) == 0 || !v.suspects[0].best.cut {
+		return ""
+	}
+	return fmt.Sprintf("To bound the work, only the first %s are simulated; `rocelab run` does it all.", v.suspects[0].best.run.Totals.End.Short())
+}
+
 func (v *investigation) doubtAboutConfig() string {
 	if lines := notUnderstood(v.configs); len(lines) > 0 {
 		return fmt.Sprintf("The simulations leave out %s that rocelab does not understand, so the real switch may differ.",
@@ -166,15 +156,4 @@ func (v *investigation) doubtAboutConfig() string {
 	return ""
 }
 
-// effect sums up a run for a before and after.
-func effect(run *result.Run) string {
-	t := &run.Totals
-	parts := []string{output.Plural(t.PauseFrames, "pause"), output.Plural(t.ECNMarked, "mark")}
-	if t.Drops > 0 {
-		parts = append(parts, output.Plural(t.Drops, "drop"))
-	}
-	if t.FCTMean.Known {
-		return strings.Join(parts, ", ") + ", mean completion " + t.FCTMean.V.Short()
-	}
-	return strings.Join(parts, ", ") + ", " + t.Goodput.Short()
-}
+func effect(run *result.Run) string { return diagnose.Effect(&run.Totals) }

@@ -174,7 +174,7 @@ func routerOf(f *fabric.Fabric, seed uint64) *route.Router {
 // FlowsOf turns demands into flows that all start at once, each scaled and split over so many queue
 // pairs. Their UDP ports are chosen so that, under the twin's seed, each hashes onto its demand's path.
 func (t *Twin) FlowsOf(demands []Demand, scale float64, qps int) []traffic.Flow {
-	const mostTried = 2000
+	const mostTried = 1000
 	var flows []traffic.Flow
 	for _, d := range demands {
 		size := max(unit.Bytes(float64(d.Bytes)*scale)/unit.Bytes(qps), 1)

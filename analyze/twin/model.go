@@ -110,28 +110,50 @@ func OfRun(s *scenarios.Scenario, run *result.Run) *Twin {
 	return t
 }
 
-// Onto returns the same counters beside another description of the fabric, whose traffic is taken to
-// be the real one. Switch ports are matched by name, and NICs by the port that they face.
-func (t *Twin) Onto(s *scenarios.Scenario) (moved *Twin, matched int) {
-	moved = &Twin{Scenario: s, KnowsTraffic: true, Sites: slices.Repeat([]Site{{Measured: true}}, s.Fabric.PortCount())}
+// Onto returns the same counters beside another description of the fabric, whose traffic is taken to be
+// the real one. It reports whether any port is in both.
+func (t *Twin) Onto(s *scenarios.Scenario) (*Twin, bool) {
+	moved := &Twin{Scenario: s, KnowsTraffic: true, Sites: slices.Repeat([]Site{{Measured: true}}, s.Fabric.PortCount())}
 	moved.Ports, moved.Timing = make([]seen.Counts, len(moved.Sites)), t.Timing
+	own := t.Match(s.Fabric.Graph)
+	for p, from := range own {
+		moved.Ports[p], moved.Sites[p].Host, moved.Sites[p].NIC = t.Ports[from], t.Sites[from].Host, t.Sites[from].NIC
+	}
+	return moved, len(own) > 0
+}
+
+// WithTraffic returns the twin with another scenario's traffic, and whether it has every NIC that takes part.
+func (t *Twin) WithTraffic(s *scenarios.Scenario) (*Twin, bool) {
+	moved, own := *t, t.Match(s.Fabric.Graph)
+	moved.Scenario, moved.KnowsTraffic = new(*t.Scenario), true
+	moved.Flows, moved.Seed, moved.Duration, moved.Warmup = slices.Clone(s.Flows), s.Seed, s.Duration, s.Warmup
+	for i, flow := range s.Flows {
+		from, hasFrom := own[flow.From]
+		to, hasTo := own[flow.To]
+		if !hasFrom || !hasTo {
+			return nil, false
+		}
+		moved.Flows[i].From, moved.Flows[i].To = from, to
+	}
+	return &moved, true
+}
+
+// Match returns the twin's port for each port of another graph that has one. Switch ports are matched
+// by name, and NICs by the port that they face.
+func (t *Twin) Match(g *topology.Graph) map[topology.PortID]topology.PortID {
 	name := func(g *topology.Graph, p topology.PortID) string {
 		return strings.ToLower(g.NodeAt(p).Name + ":" + nxos.CanonicalPort(g.End(p).Port))
 	}
-	own := map[string]topology.PortID{}
+	byName, own := map[string]topology.PortID{}, map[topology.PortID]topology.PortID{}
 	for p := range t.Fabric.PortIDs() {
-		own[name(t.Fabric.Graph, p)] = p
+		byName[name(t.Fabric.Graph, p)] = p
 	}
-	for p := range s.Fabric.PortIDs() {
-		from, found := own[name(s.Fabric.Graph, p)]
-		if !found || s.Fabric.Ports[p] == nil {
-			continue
-		}
-		moved.Ports[p], matched = t.Ports[from], matched+1
-		if nic := p.Peer(); s.Fabric.NICs[nic] != nil && t.Fabric.NICs[from.Peer()] != nil {
-			site := t.Sites[from.Peer()]
-			moved.Ports[nic], moved.Sites[nic].Host, moved.Sites[nic].NIC = t.Ports[from.Peer()], site.Host, site.NIC
+	for p := range g.PortIDs() {
+		if from, found := byName[name(g, p)]; found && g.NodeAt(p).IsSwitch && t.Fabric.Ports[from] != nil {
+			if own[p] = from; !g.NodeAt(p.Peer()).IsSwitch && t.Fabric.NICs[from.Peer()] != nil {
+				own[p.Peer()] = from.Peer()
+			}
 		}
 	}
-	return moved, matched
+	return own
 }

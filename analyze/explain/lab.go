@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/analyze/twin"
@@ -20,31 +21,73 @@ import (
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
-// A reading is what pasted files show by themselves. They do not give the traffic, so nothing is
-// simulated and no cause is ever supported.
+// A reading is what a real fabric's files show, and what a twin of it adds.
 type reading struct {
 	*inputs
+	*diagnose.Diagnosis // nil when the files' settings cannot be simulated
+	noTwin              error
+	causes              []*diagnose.Cause
+	threads             int
 	// main is the switch that paused most, and busiest its port that did. They are what commands name.
 	main        *collect.Switch
 	busiest     string
 	platform    *profile.Platform // main's; nil when the files do not tell
 	findings    []finding.Finding
-	starter     *twin.Draft
+	starter     *twin.Draft // nil when the counters say enough and none was asked for
 	starterFile string
 }
 
-func readPasted(in *inputs, starterFile string) (*reading, error) {
-	r := &reading{inputs: in, starterFile: starterFile, findings: findingsOf(in.lab)}
+func readLab(ctx context.Context, in *inputs, request Request, progress *output.Progress) (*reading, error) {
+	r := &reading{inputs: in, starterFile: request.Starter, threads: request.Threads, findings: findingsOf(in.lab)}
 	r.findBusiest()
-	r.platform, r.starter = r.main.Profile(), twin.Guess(in.lab, cmp.Or(starterFile, "starter.yaml"))
-	if starterFile == "" {
-		return r, nil
+	r.platform = r.main.Profile()
+	if _, err := os.Lstat(r.starterFile); err == nil {
+		return nil, source.Problemf(source.Position{File: r.starterFile}, "this file exists and may hold your edits: choose another name")
 	}
-	if _, err := os.Lstat(starterFile); err == nil {
-		return nil, source.Problemf(source.Position{File: starterFile}, "this file exists and may hold your edits: choose another name")
+	if err := r.diagnose(ctx, progress); err != nil {
+		return nil, err
+	}
+	if r.starterFile != "" || !r.countsTraffic() {
+		r.starter = twin.Guess(in.lab, cmp.Or(r.starterFile, "starter.yaml"))
+	}
+	if r.starterFile == "" {
+		return r, nil
 	}
 	return r, r.starter.Save()
 }
+
+func (r *reading) diagnose(ctx context.Context, progress *output.Progress) error {
+	t, err := twin.OfLab(r.lab)
+	if err != nil {
+		r.noTwin = err
+		r.causes = append(diagnose.FromFindings(r.findings), possible(diagnose.Unexplained, "The settings in these files cannot be simulated, so the counters were not weighed."))
+		return nil
+	}
+	if r.scenario != nil {
+		if t, err = r.besideScenario(t); err != nil {
+			return err
+		}
+	}
+	r.Diagnosis = diagnose.Examine(t, r.findings)
+	err = r.Test(ctx, r.threads, progress)
+	r.causes = r.Causes
+	return err
+}
+
+// besideScenario takes the traffic from the scenario, and the settings too unless the files have configs.
+func (r *reading) besideScenario(t *twin.Twin) (*twin.Twin, error) {
+	joined, ok := t.Onto(r.scenario)
+	if len(r.configs()) > 0 {
+		joined, ok = t.WithTraffic(r.scenario)
+	}
+	if !ok {
+		return nil, source.Problemf(source.Position{File: r.lab.Files[0]},
+			"the switches and ports in these files are not those of the scenario: give them to explain alone, or use the same names")
+	}
+	return joined, nil
+}
+
+func (r *reading) countsTraffic() bool { return r.Diagnosis != nil && r.CountsTraffic() }
 
 // findingsOf leaves out a check's account of what passed and what could not be judged.
 func findingsOf(lab *collect.Lab) (findings []finding.Finding) {
@@ -95,9 +138,41 @@ func (r *reading) configs() (configs []*nxos.Config) {
 	return configs
 }
 
+// verdict leads with the cause, and says as plainly when there is none.
 func (r *reading) verdict() report.Verdict {
+	if !r.countsTraffic() {
+		return r.withoutTraffic()
+	}
+	first, verdict := r.causes[0], report.Verdict{Tone: report.Warning, Detail: r.Counted()}
+	var clauses []string
+	for _, c := range r.causes {
+		if c.Status == diagnose.Supported {
+			clauses = append(clauses, c.Clause)
+		}
+	}
+	switch {
+	case first.ID == diagnose.Healthy && clauses != nil:
+		verdict.Tone, verdict.Text = report.Good, "The fabric is healthy: "+first.Clause+"."
+	case first.ID == diagnose.Healthy:
+		verdict.Text = "No fault shows: " + first.Clause + ". That is not yet proof of health."
+	case first.ID == diagnose.Unexplained:
+		verdict.Text = "No cause can be named: " + first.Clause + "."
+	case len(clauses) == 1:
+		verdict.Tone, verdict.Text = report.Bad, "The cause: "+first.Clause+"."
+	case len(clauses) > 1:
+		verdict.Tone, verdict.Text = report.Bad, fmt.Sprintf("%d causes: %s.", len(clauses), strings.Join(clauses, "; also, "))
+	default:
+		verdict.Text = "The cause is not settled. Most likely, " + first.Clause + "."
+	}
+	return verdict
+}
+
+func (r *reading) withoutTraffic() report.Verdict {
 	verdict := report.Verdict{Tone: report.Warning, Text: "These files do not give the cabling or the traffic, so they cannot settle a cause."}
-	if len(r.lab.Links) > 0 {
+	if r.noTwin != nil {
+		first, _, _ := strings.Cut(r.noTwin.Error(), "\n")
+		verdict.Text = "The settings in these files cannot be simulated, so they cannot settle a cause (" + first + ")."
+	} else if len(r.lab.Links) > 0 {
 		verdict.Text = "These files do not give the traffic, so they cannot settle a cause."
 	}
 	if i := slices.IndexFunc(r.findings, func(f finding.Finding) bool { return f.Verdict == finding.Fail }); i >= 0 {
@@ -138,7 +213,7 @@ func (r *reading) commands() (commands []Command) {
 	busiest := cmp.Or(r.main.ShownPort(r.busiest), &seen.SwitchPort{})
 	add(switchLacks(func(s *collect.Switch) bool { return s.Config != nil }), onSwitch, "show running-config", "the QoS policies")
 	add(switchLacks(func(s *collect.Switch) bool { return s.Model.Known }), onSwitch, "show version", "the model and release")
-	add(true, onSwitch, "show interface priority-flow-control", "before and after a timed test, for a rate")
+	add(switchLacks(func(s *collect.Switch) bool { return s.Interval.Known }), onSwitch, "show interface priority-flow-control", "before and after a timed test, for a rate")
 	add(len(busiest.Classes) == 0, onSwitch, "show queuing interface "+r.busiest, "the class in use, its thresholds and drops")
 	add(portsLack(func(p *seen.SwitchPort) bool { return p.Rate.Known }), onSwitch, "show interface", "speeds, and which port is full")
 	add(len(r.lab.Links) == 0, onSwitch, "show lldp neighbors detail", "the cabling")
@@ -147,7 +222,7 @@ func (r *reading) commands() (commands []Command) {
 	add(nicsLack(func(n *seen.NIC) bool { _, ok := n.Counts.Of(seen.CNPsHandled); return ok }),
 		onHosts, "rdma statistic show", "marks (np_ecn_marked_roce_packets) and CNPs")
 	add(nicsLack(func(n *seen.NIC) bool { return n.TrustsDSCP.Known }), onHosts, "mlnx_qos -i NETDEV", "trust mode and PFC priorities")
-	add(nicsLack(func(n *seen.NIC) bool { return n.RunsDCQCN.Known || len(n.Stored) > 0 }), onHosts, "mlxconfig -d DEVICE query", "whether DCQCN is in use (ROCE_CC_*)")
+	add(nicsLack(func(n *seen.NIC) bool { return n.RunsDCQCN.Known || len(n.Stored)+len(n.Reacts) > 0 }), onHosts, "mlxconfig -d DEVICE query", "whether DCQCN is in use (ROCE_CC_*)")
 	return commands
 }
 
@@ -158,37 +233,81 @@ func anyLacks[Device any](devices []Device, has func(Device) bool) bool {
 
 func (r *reading) document() *Document {
 	d := &Document{
-		Envelope: output.NewEnvelope(false), Summary: r.verdict().Text, Findings: output.OrEmpty(r.findings),
-		Causes: output.OrEmpty(causesFromFaults(causesFromFindings(r.findings, r.platform), r.findings)), ConfigLines: linesOf(r.configs()),
-		Commands: r.commands(), Starter: r.starter.Text(),
+		Envelope: output.NewEnvelope(r.countsTraffic() && r.Simulated), Summary: r.verdict().Text, Findings: output.OrEmpty(r.findings),
+		Causes: r.causes, PauseRoots: []*diagnose.Root{}, ConfigLines: linesOf(r.configs()), Commands: r.commands(),
 	}
 	if r.platform != nil {
 		d.Platform = &r.platform.Name
 	}
+	if r.starter != nil {
+		d.Starter = r.starter.Text()
+	}
+	if r.Diagnosis != nil {
+		d.PauseRoots, d.Tests = output.OrEmpty(r.Roots), testsOf(r.Diagnosis, "A")
+	}
+	if r.countsTraffic() {
+		d.Assumed, d.Traffic = r.Assumed(), r.demands()
+	}
 	return d
 }
 
+func (r *reading) demands() (demands []Demand) {
+	if r.KnowsTraffic {
+		return nil
+	}
+	for _, d := range r.Traffic.Demands {
+		demand := Demand{From: r.Fabric.PortName(d.From), To: r.Fabric.PortName(d.To), Bytes: d.Bytes}
+		for _, p := range d.Path {
+			demand.Path = append(demand.Path, r.Fabric.PortName(p))
+		}
+		demands = append(demands, demand)
+	}
+	return demands
+}
+
 func (r *reading) screen(verbose bool) *report.Page {
+	page := &report.Page{Title: r.title(), Verdict: r.verdict()}
+	if r.countsTraffic() {
+		page.Sections = slices.Concat(causeSections(r.causes, verbose), refusals(r.Diagnosis), rootSections(r.Roots, verbose))
+		if !verbose {
+			page.Sections = append(page.Sections, faultSections(r.findings)...)
+		}
+	} else if verbose {
+		page.Sections = causeSections(r.causes, true)
+	}
+	if verbose || !r.countsTraffic() {
+		page.Sections = slices.Concat(page.Sections, findingSections(r.findings, r.configs(), verbose, true), r.unknownSection())
+	}
 	commands := report.Table{Header: []string{"On the", "Run", "For"}}
 	for _, c := range r.commands() {
 		commands.Rows = append(commands.Rows, report.Row(c.On, c.Line, c.For))
 	}
-	return &report.Page{
-		Title:   r.title() + " (read, not simulated)",
-		Verdict: r.verdict(),
-		Sections: slices.Concat(
-			findingSections(r.findings, r.configs(), verbose, true), r.unknownSection(),
-			[]report.Section{section("Commands to run next", commands), r.starterSection()},
-		),
+	if commands.Rows != nil && (verbose || r.causes[0].Status != diagnose.Supported) {
+		page.Sections = append(page.Sections, section("Commands to run next", commands))
 	}
+	if r.starter != nil {
+		page.Sections = append(page.Sections, r.starterSection())
+	}
+	return page
 }
 
 func (r *reading) title() string {
 	const mostNamed = 3
-	if len(r.files) > mostNamed {
-		return output.Plural(len(r.files), "file")
+	name := strings.Join(r.paths, ", ")
+	if len(r.paths) > mostNamed {
+		name = output.Plural(len(r.files), "file")
 	}
-	return strings.Join(r.files, ", ")
+	if !r.countsTraffic() {
+		return name + " (read, not simulated)"
+	}
+	about := []string{strings.Replace(output.Plural(len(r.lab.Switches), "switch"), "switchs", "switches", 1), output.Plural(len(r.lab.Hosts), "host")}
+	if r.Interval.V > 0 {
+		about = append(about, "over "+r.Interval.V.Short())
+	}
+	if r.Simulated {
+		about = append(about, "simulated")
+	}
+	return name + " (" + strings.Join(about, ", ") + ")"
 }
 
 func (r *reading) unknownSection() []report.Section {
@@ -222,4 +341,17 @@ func (r *reading) starterSection() report.Section {
 	return section("Starter scenario (--starter FILE saves it; correct its guesses, then give it to explain)", report.Code(r.starter.Lines))
 }
 
-func (r *reading) report(context.Context) (*report.Page, error) { return r.screen(true), nil }
+// report adds the history of the twin, before and after the first cause's fix.
+func (r *reading) report(ctx context.Context) (*report.Page, error) {
+	page, t := r.screen(true), r.causes[0].Trial
+	if t == nil {
+		return page, nil
+	}
+	const title = "the simulated twin"
+	history, err := draw(ctx, r.threads, []exhibit{{title, "Under " + t.Workload + ": " + diagnose.Effect(&t.Before) + ".", false, t.Experiments[0]}, afterTest(title, false, t)})
+	page.Sections = slices.Insert(page.Sections, 1, history...)
+	for _, a := range r.Assumed() {
+		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(a))
+	}
+	return page, err
+}

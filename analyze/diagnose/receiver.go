@@ -1,0 +1,83 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/setting"
+	"github.com/rocelab/rocelab/fabric/unit"
+)
+
+// slowReceiver finds NICs that pause their switch, or drop for want of buffer. Only the host can be
+// the reason, so no switch threshold is ever offered.
+func (d *Diagnosis) slowReceiver() {
+	drops := d.measure(seen.IngressDrops, seen.HostBufferDrops, seen.HostCongestionDrops)
+	var nics []port
+	var pauses int64
+	for _, r := range d.Roots {
+		if r.IsNIC && !r.Few {
+			nics, pauses = append(nics, r.at), pauses+r.PauseFrames
+		}
+	}
+	how := fmt.Sprintf("which causes %s", plural(float64(pauses), "pause"))
+	if nics == nil {
+		if nics = worstFirst(d.where(d.isNIC), drops); len(nics) == 0 {
+			return
+		}
+		how = "and drops " + plural(drops(nics[0]).V, "frame")
+	}
+	p := nics[0]
+	c := &Cause{ID: SlowReceiver, footing: countedIf(!d.Sites[p].Guessed), at: nics, remedy: d.speedUp(nics),
+		Summary:  fmt.Sprintf("%s %s packets more slowly than they come, %s. No switch threshold can cure that.", d.list(nics), verb(nics, "take"), how),
+		Evidence: slices.Concat(d.quote(p, d.Pauses(p), d.Of(p, seen.PausedTx)), d.quoteWorst(worstFirst(nics, drops), drops))}
+	if d.Sites[p].Guessed {
+		c.Summary = fmt.Sprintf("%s receives pauses. If its peer is a host, that host is slow, and no switch threshold can cure it; if a switch, the trouble is further on.", d.name(p.Peer()))
+	}
+	if stall := d.Fabric.NICs[p].Receive.StallAt; stall.IsSet() {
+		c.Clause = "a receiver stalls"
+		c.Summary = fmt.Sprintf("%s stops taking packets at %s, %s. No switch threshold can cure that.", d.name(p), stall.V.Short(), how)
+	}
+	if n := total(d.where(d.onSwitch), d.measure(seen.WatchdogShutdowns)).V; n > 0 {
+		c.Summary += " The PFC watchdog shuts a queue down " + plural(n, "time") + "."
+	}
+	if drain := d.drainOf(p); drain > 0 {
+		c.Evidence = append(c.Evidence, reasoned("While it had data to take, %s took about %s on a link of %s.", d.name(p), drain.Short(), d.rate(p).Short())...)
+	}
+	if d.Run == nil {
+		c.plant = editNICs(nics, func(p port, nic *device.NIC) { nic.Receive.Drain.V = max(d.drainOf(p), d.rate(p)/100) })
+	}
+	d.add(c)
+}
+
+// drainOf estimates how fast a NIC takes data: over the time that it received or paused, if that is
+// known, and otherwise over the whole interval, which errs on the low side.
+func (f *facts) drainOf(nic port) unit.Rate {
+	in, span := nic.Peer(), f.Interval.V.Microseconds()
+	if held := f.Held(in); held.V > 0 {
+		span = f.busy(in) + held.V
+	}
+	if span == 0 {
+		return 0
+	}
+	return unit.Rate(unit.Significant(8e6*f.data[in].V/span, 2))
+}
+
+func (f *facts) speedUp(nics []port) *Remedy {
+	r := &Remedy{Purpose: "Let the host take data at the link's rate", replacesPlant: true, edit: editNICs(nics, func(_ port, nic *device.NIC) {
+		nic.Receive.Drain.V, nic.Receive.StallAt = 0, setting.Value[unit.Time]{}
+	})}
+	dev := f.devices(nics[0])
+	r.Change = &finding.Change{
+		Purpose: r.Purpose + ": see that its PCIe link runs at full speed and width, and run the job beside the NIC",
+		Lines: []string{
+			"lspci -vv -s " + dev.pci + " | grep -E 'LnkCap:|LnkSta:'",
+			fmt.Sprintf("numactl --cpunodebind=netdev:%s --membind=netdev:%[1]s JOB", dev.net),
+		},
+		Ports: f.list(nics), Interrupts: "the job must be started again",
+		Verify: "tx_prio*_pause in `ethtool -S " + dev.net + "` should stop rising", Rollback: []string{"JOB"},
+	}
+	return r
+}

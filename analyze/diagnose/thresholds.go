@@ -1,0 +1,192 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/rocelab/rocelab/fabric/device"
+	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/profile"
+	"github.com/rocelab/rocelab/fabric/source"
+	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios"
+)
+
+// designs are the remedies that change a switch's thresholds. Each is built once for all the causes that
+// it fits, and is nil if it would change nothing.
+var designs = []struct {
+	fits  func(*Cause) bool
+	build func(*scenarios.Scenario, []*Cause) *Remedy
+}{
+	{watchesProxy, lowerProxyDrain},
+	{marksTooLate, lowerThresholds},
+	{voqLimitHidesRamp, raiseVOQLimit},
+	{pausesTooSoon, pauseLater},
+	{func(c *Cause) bool { return c.ID == ShortHeadroom && c.at != nil }, raiseHeadroom},
+}
+
+func watchesProxy(c *Cause) bool {
+	return c.queue != nil && c.ID != ECNOff && c.queue.watches == device.WatchProxy
+}
+
+// lowerProxyDrain goes a twentieth below what the proxy drains now, which is more than preamble and
+// gap take from a link, so that it fills whether it counts them or not.
+func lowerProxyDrain(s *scenarios.Scenario, found []*Cause) *Remedy {
+	q := found[0].queue
+	now, rate := q.settings.Marker.Proxy.Drain, q.rate(q.at)
+	drain := rate * 19 / 20
+	if now.V > 0 && now.V <= drain {
+		drain = now.V * 19 / 20
+	}
+	r := &Remedy{
+		Purpose: "Drain the proxy queue at " + drain.Short(),
+		Set:     onItsPlatform(s, q.at, assign(fmt.Sprintf("by_rate.%v.marker.proxy.drain", rate), drain)),
+	}
+	return r.typeInto(s, q.at, []source.Origin{now.Origin}, func(c *config) (finding.Change, bool) { return c.ChangeProxyDrain(rate, drain) })
+}
+
+func marksTooLate(c *Cause) bool { return c.queue != nil && !watchesProxy(c) }
+
+// A ramp is a pair of marking thresholds, in bytes or in the unit of a config's bare numbers.
+type ramp struct{ kmin, kmax unit.Bytes }
+
+var highestRamp = ramp{math.MaxInt64, math.MaxInt64}
+
+func (r ramp) atMost(other ramp) ramp { return ramp{min(r.kmin, other.kmin), min(r.kmax, other.kmax)} }
+
+func (r ramp) in(one unit.Bytes) ramp { return ramp{r.kmin / one, r.kmax / one} }
+
+func rampUpTo(kmax unit.Bytes) ramp { return ramp{twoDigits(twoDigits(kmax) / 3), twoDigits(kmax)} }
+
+// seen returns the depth that the marker gets to see.
+func (q *queue) seen(id ID) unit.Bytes {
+	switch {
+	case q.simulated != nil && q.history.MarkerMax.Known:
+		return min(q.simulated.QueueAtFirstPause, q.history.MarkerMax.V, 2*q.kmax)
+	case q.simulated != nil:
+		return q.simulated.QueueAtFirstPause
+	case id == ECNOff:
+		return q.reach
+	case id == SlowFeedback:
+		return min(q.reach, 2*q.kmax)
+	}
+	return min(q.reach, q.kmin) // or it would have marked
+}
+
+// lowerThresholds puts Kmax at a quarter of the depth that the marker gets to see, under whichever
+// cause that is least, and Kmin at a third of that. It raises neither, on any port that it touches.
+func lowerThresholds(s *scenarios.Scenario, found []*Cause) *Remedy {
+	sized, bare := highestRamp, highestRamp
+	for _, c := range found {
+		q := c.queue
+		lowered, now := max(q.seen(c.ID)/4, 3*q.cell), q.lowestRamp()
+		one := device.Threshold{Bare: 1}.Depth(q.settings.Marker.Unit.V, q.cell)
+		sized, bare = sized.atMost(rampUpTo(lowered)).atMost(now), bare.atMost(rampUpTo(lowered/one)).atMost(now.in(one))
+	}
+	if every(found, func(c *Cause) bool { return c.ID != ECNOff && sized == ramp{c.queue.kmin, c.queue.kmax} }) {
+		return nil
+	}
+	q := found[0].queue
+	ecn, key := &q.class().ECN, fmt.Sprintf("by_rate.%v.classes.%d.ecn.", q.rate(q.at), q.group)
+	r := &Remedy{
+		Purpose: fmt.Sprintf("Mark from %s to %s", sized.kmin.Short(), sized.kmax.Short()),
+		Set:     onItsPlatform(s, q.at, assign(key+"enabled", true), assign(key+"kmin", sized.kmin), assign(key+"kmax", sized.kmax)),
+	}
+	return r.typeInto(s, q.at, []source.Origin{ecn.Enabled.Origin, ecn.Kmin.Origin, ecn.Kmax.Origin}, func(c *config) (finding.Change, bool) {
+		if s.Fabric.SwitchAt(q.at).Platform != profile.Nexus5600 {
+			change, ok := c.ChangeRamp(s.Fabric.End(q.at).Port, q.group, sized.kmin, sized.kmax, ecn.Pmax.V, ecn.Weight.V)
+			// The line must not replace the switch's own probability with one that is only assumed.
+			return change, ok && (!ecn.Enabled.V || ecn.Pmax.Origin.Provenance != source.Assumed)
+		}
+		change, ok := c.ChangeMarking(q.group, q.rate(q.at), int64(bare.kmin), int64(bare.kmax))
+		if ok && ecn.Enabled.V {
+			r.Purpose = fmt.Sprintf("Lower the marking thresholds to %d and %d", bare.kmin, bare.kmax)
+		} else if ok {
+			r.Purpose = fmt.Sprintf("Turn marking on, from %d to %d", bare.kmin, bare.kmax)
+		}
+		return change, ok
+	})
+}
+
+// lowestRamp returns the least thresholds in use or given on the ports that a change to q's would touch.
+func (q *queue) lowestRamp() ramp {
+	f, lowest := q.Fabric, highestRamp
+	for _, p := range q.where(q.onSwitch) {
+		if q.rate(p) != q.rate(q.at) || !IsLike(f.SwitchAt(p), f.SwitchAt(q.at)) {
+			continue
+		}
+		if ecn := &f.Ports[p].Classes[q.group].ECN; ecn.Enabled.V || ecn.Kmax.Origin.Provenance == source.Configured {
+			cell := f.SwitchAt(p).Cell.V
+			lowest = lowest.atMost(ramp{ecn.Kmin.V.Depth(q.settings.Marker.Unit.V, cell), ecn.Kmax.V.Depth(q.settings.Marker.Unit.V, cell)})
+		}
+	}
+	return lowest
+}
+
+// twoDigits rounds down to a number that a person would type.
+func twoDigits(n unit.Bytes) unit.Bytes {
+	scale := unit.Bytes(1)
+	for n/scale >= 100 {
+		scale *= 10
+	}
+	return n / scale * scale
+}
+
+func voqLimitHidesRamp(c *Cause) bool {
+	if !marksTooLate(c) || c.ID == ECNOff {
+		return false
+	}
+	limit := c.queue.settings.VOQ.Limit.V
+	return c.queue.watches == device.WatchVOQ && limit > 0 && limit < c.queue.kmax
+}
+
+// raiseVOQLimit lets one VOQ pass Kmax. It helps only if the limit is what pauses the ingress.
+func raiseVOQLimit(s *scenarios.Scenario, found []*Cause) *Remedy {
+	q := found[0].queue
+	limit := q.settings.VOQ.Limit
+	cells := max(1, limit.V/q.cell)
+	for cells*q.cell <= q.kmax {
+		cells *= 2
+	}
+	if s.Fabric.SwitchAt(q.at).Platform == profile.Nexus5600 {
+		cells = min(cells, profile.Nexus5600MostVOQCells)
+	}
+	if cells*q.cell <= limit.V {
+		return nil
+	}
+	r := &Remedy{Purpose: "Let each VOQ grow to " + (cells * q.cell).Short(), Set: onItsPlatform(s, q.at, assign("voq.limit", cells*q.cell))}
+	return r.typeInto(s, q.at, []source.Origin{limit.Origin}, func(c *config) (finding.Change, bool) { return c.ChangeVOQLimit(int(cells)) })
+}
+
+func pausesTooSoon(c *Cause) bool {
+	return c.ID == SlowFeedback && c.queue != nil && c.queue.Paused != nil && !c.queue.isVOQ() && !c.queue.pfc().Dynamic()
+}
+
+// pauseLater gives the burst four times the room, as far as half the pool holds that for every feeder.
+func pauseLater(s *scenarios.Scenario, found []*Cause) *Remedy {
+	q, buffers := found[0].queue, s.Fabric.Buffers()
+	pfc, in := q.pfc(), q.inputs[0]
+	xoff := twoDigits(min(4*pfc.XOFF.V, buffers.Pools(q.node(in))[buffers.Slice(in)]/unit.Bytes(2*q.fanIn())))
+	if xoff <= pfc.XOFF.V {
+		return nil
+	}
+	key, xon := fmt.Sprintf("classes.%d.pfc.", q.group), max(xoff-pfc.ResumeGap(), 0)
+	r := &Remedy{Purpose: "Pause later, at " + xoff.Short() + " a port", Set: onItsPlatform(s, in, assign(key+"xoff", xoff), assign(key+"xon", xon))}
+	return r.typeInto(s, in, []source.Origin{pfc.Headroom.Origin, pfc.XOFF.Origin, pfc.XON.Origin}, func(c *config) (finding.Change, bool) {
+		return c.ChangePause(q.group, xoff+buffers.Headroom(in, pfc.Headroom.V), xoff, xon)
+	})
+}
+
+func raiseHeadroom(s *scenarios.Scenario, found []*Cause) *Remedy {
+	p, group := found[0].at[0], s.RoCEGroup(found[0].at[0])
+	pfc, needed := &s.Fabric.Ports[p].Classes[group].PFC, unit.Bytes(0)
+	for _, p := range found[0].at {
+		needed = max(needed, found[0].plant.on(s.Experiment).Fabric.Buffers().HeadroomNeeded(p))
+	}
+	r := &Remedy{Purpose: "Give each port the headroom that its link needs", Set: onItsPlatform(s, p, assign("pfc.headroom", "auto"))}
+	return r.typeInto(s, p, []source.Origin{pfc.Headroom.Origin, pfc.XOFF.Origin, pfc.XON.Origin}, func(c *config) (finding.Change, bool) {
+		change, ok := c.ChangePause(group, pfc.XOFF.V+needed, pfc.XOFF.V, pfc.XOFF.V-pfc.ResumeGap())
+		change.Purpose = fmt.Sprintf("Give qos-group %d %s of headroom", group, needed.Short())
+		return change, ok && !pfc.Dynamic()
+	})
+}
