@@ -68,8 +68,10 @@ func (f *files) checkOurs() error {
 		return refuse(f.inventory)
 	}
 	info, err := os.Lstat(f.folder)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil {
+		return source.Problemf(source.Position{File: f.folder}, "cannot hold the lab's credentials (%v): give --inventory another name", errors.Unwrap(err))
 	}
 	entries, err := os.ReadDir(f.folder)
 	isNamed := func(name string) func(os.DirEntry) bool { return func(e os.DirEntry) bool { return e.Name() == name } }

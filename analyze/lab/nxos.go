@@ -76,7 +76,7 @@ func answerNXOS(v *mirror.View, line string, readOnly bool) answer {
 		v = narrow
 	}
 	filters := strings.Split(pipes, "|")
-	if first := strings.TrimSpace(filters[0]); len(first) > 1 && strings.HasPrefix("json", first) {
+	if first := strings.TrimSpace(filters[0]); first != "" && nextWords([]string{"json"}, nil, first) != nil {
 		command, filters = command+nxcli.AsJSON, filters[1:]
 	}
 	text, known := v.Reply(command)

@@ -151,7 +151,7 @@ func (v *View) received(p topology.PortID) counter.Traffic {
 
 func (v *View) switchCounts(p topology.PortID, platform string) seen.Counts {
 	r := v.registers[p]
-	counts := make(seen.Counts, 0, 96)
+	counts := make(seen.Counts, 0, 64) // as many as a port with one no-drop class has
 	var whole struct{ ingressDrops, egressDrops, pauseTx, pauseRx, linkPauseRx int64 }
 	for g := range device.Group(device.Groups) {
 		q := &r.Queues[g]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rocelab/rocelab/fabric/device"
@@ -59,7 +60,9 @@ func Write(command string, sw *seen.Switch) (reply string, known bool) {
 	if i < 0 || asJSON && forms[i].json == nil {
 		return "", false
 	}
-	p := &page{Switch: sw}
+	p := sparePages.Get().(*page)
+	defer sparePages.Put(p)
+	p.Switch, p.out = sw, p.out[:0]
 	if asJSON {
 		forms[i].json(p)
 	} else {
@@ -73,6 +76,9 @@ type page struct {
 	*seen.Switch
 	out []byte
 }
+
+// sparePages save a lab from growing a buffer to half a megabyte for each reply.
+var sparePages = sync.Pool{New: func() any { return &page{} }}
 
 func (p *page) line(format string, args ...any) {
 	p.out = append(fmt.Appendf(p.out, format, args...), '\n')

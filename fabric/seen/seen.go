@@ -73,13 +73,13 @@ func (counts Counts) OfGroup(m Measure, g device.Group) (Count, bool) {
 	return counts.last(Count{Measure: m, Group: counter.Of(g)})
 }
 
-func (counts Counts) last(like Count) (found Count, ok bool) {
-	for _, c := range counts {
-		if c.Measure == like.Measure && c.Priority == like.Priority && c.Group == like.Group {
-			found, ok = c, true
+func (counts Counts) last(like Count) (Count, bool) {
+	for i := len(counts) - 1; i >= 0; i-- {
+		if c := &counts[i]; c.Priority == like.Priority && c.Group == like.Group && c.Measure == like.Measure {
+			return *c, true
 		}
 	}
-	return found, ok
+	return Count{}, false
 }
 
 // Timing says what time a device's counters cover.
