@@ -11,6 +11,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/fabric/traffic"
+	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios/document"
 )
 
@@ -89,6 +90,7 @@ func (b *builder) makeCPU(blocks []*cpuBlock, p topology.PortID) *cpu.Host {
 	if !b.unreadKeys {
 		b.checkCPU(host, p)
 		b.checkNeighbours(host, places, p)
+		b.checkCycles(host)
 	}
 	return host
 }
@@ -136,6 +138,26 @@ func (b *builder) checkNeighbours(host *cpu.Host, places []source.Position, p to
 			b.clash(p, origins(burst.Lasts.Origin, burst.Every.Origin), "a burst that lasts %s cannot come every %s: lower lasts, or raise every",
 				cite(burst.Lasts.V, burst.Lasts.Origin), cite(burst.Every.V, burst.Every.Origin))
 		}
+	}
+}
+
+// checkCycles points out a run that sees only a part of a quota period or of a span between bursts.
+func (b *builder) checkCycles(host *cpu.Host) {
+	var longest unit.Time
+	var at source.Position
+	consider := func(cycle unit.Time, inPlay bool, origin source.Origin) {
+		if inPlay && cycle > longest {
+			longest, at = cycle, origin.At
+		}
+	}
+	consider(host.Period.V, host.Limit.V > 0 && host.Limit.V < cpu.One*cpu.Amount(host.Threads.V), host.Limit.Origin)
+	for i := range host.Neighbours {
+		n := &host.Neighbours[i]
+		consider(host.Period.V, n.Limit.V > 0 && n.Pods() > 0, n.Limit.Origin)
+		consider(n.Burst.Every.V, n.Pods() > 0, n.Burst.Every.Origin)
+	}
+	if b.Duration > 0 && b.Duration < longest {
+		b.note(at, "this acts once every %s and the run lasts %s, so the seed decides whether it shows: run for longer, or use --replicates", longest, b.Duration)
 	}
 }
 

@@ -208,7 +208,7 @@ func (s *Simulation) buildWorkload() {
 			s.connections[id].attentive = true
 		}
 		if to.thread != nil || flow.Role == traffic.Pong {
-			from.notReady.possible = from.notReady.possible || to.thread != nil
+			from.sendsToThread = from.sendsToThread || to.thread != nil
 			to.openInbox(id)
 		}
 	}

@@ -94,6 +94,15 @@ func TestRNRNAKsWaitForTheReceiversTimer(t *testing.T) {
 	}
 }
 
+func TestSlowApplicationIsNoCollapse(t *testing.T) {
+	// The second message is refused thousands of times, with a round trip of packets behind it.
+	run := simulate(t, slowConsumer, "nic={mtu: 64, transport.rnr_timer: 10us}", "topology.star.cable=2km",
+		"hosts.h1.cpu.per_message=160ms", "traffic.0.flow.size=1MiB", "traffic.0.flow.message=512KiB")
+	if run.EndReason != result.Finished || run.Totals.Retransmitted < 10_100_000 {
+		t.Errorf("%s with %+v", run.EndReason, run.Totals)
+	}
+}
+
 func TestQueuePairFailsAfterItsRNRRetries(t *testing.T) {
 	if run := simulate(t, slowConsumer, "nic.transport.rnr_retries=2"); run.EndReason != result.Finished {
 		t.Errorf("two retries should do: %s", run.EndReason)

@@ -17,7 +17,7 @@ import (
 func (s *Simulation) sumHosts() (hosts []result.Host) {
 	isOfNote := func(p topology.PortID) bool {
 		n := s.nics[p]
-		return n.thread != nil || n.settings.PCIe.IsModelled() || n.notReady.possible
+		return n.thread != nil || n.settings.PCIe.IsModelled() || n.sendsToThread
 	}
 	for i := range s.Fabric.Nodes {
 		node := &s.Fabric.Nodes[i]
@@ -27,9 +27,9 @@ func (s *Simulation) sumHosts() (hosts []result.Host) {
 		host := result.Host{Name: node.Name, Neighbours: []result.Neighbour{}, PCIe: []result.MemoryPath{}, Basis: []result.Basis{}}
 		for _, p := range node.Ports {
 			n := s.nics[p]
-			host.OutOfBuffer += n.notReady.sent
-			host.RNRNAKRetryErr += n.notReady.received
-			host.RNRRetriesExceeded += n.notReady.exceeded
+			host.OutOfBuffer += n.counts.NoReceiveBuffer
+			host.RNRNAKRetryErr += n.counts.RNRNAKsReceived
+			host.RNRRetriesExceeded += n.failedByRNR
 			if n.settings.PCIe.IsModelled() {
 				n.describeMemoryPath(&host, s.Fabric.End(p).Port)
 			}
@@ -75,7 +75,7 @@ func (s *Simulation) describeProcessors(host *result.Host, processors *cpu.Host)
 	host.Overcommit = counter.Of(cpu.Overcommit(processors.Capacity(), processors.Peaks()))
 	host.RestsOn(result.Basis{
 		Effect: "cpu", Provenance: source.Assumed,
-		Source: "a prediction: no published measurement ties RDMA's speed to CPU quotas, neighbours or interrupts",
+		Source: "a prediction; we know of no measurement of RDMA under CPU quotas, neighbours or interrupts",
 	})
 	if s.elapsed() <= s.Warmup {
 		return

@@ -46,7 +46,7 @@ func (b *inbox) admits(now unit.Time, p psn, echo flags) bool {
 	switch {
 	case p == c.expected && p >= b.limit:
 		b.refusing = true
-		b.nic.notReady.sent++
+		b.nic.counts.NoReceiveBuffer++
 		b.nic.answer(now, c, kindNotReady, p, echo)
 	case p == c.expected || !b.refusing && (b.holes == nil || p < b.limit):
 		b.refusing = false

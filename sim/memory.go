@@ -13,9 +13,7 @@ type memoryPath struct {
 	usable                    unit.Rate // zero when the link is not modelled
 	writeCeiling, readCeiling unit.Rate // zero for none
 	headers, reth             unit.Bytes
-
-	upFreeAt  unit.Time // the link towards memory, which writes share with the requests of reads
-	fetchedAt unit.Time
+	upFreeAt                  unit.Time // the link towards memory, which writes share with the requests of reads
 }
 
 // newMemoryPath returns nil for a NIC that is not held back.
@@ -62,16 +60,15 @@ func (m *memoryPath) write(now unit.Time, body packet) unit.Time {
 	return done
 }
 
-// read charges for a packet that is being sent, and returns when the next may be. The NIC fetches one
-// packet ahead, so an ACK that takes the wire for a moment costs it nothing.
-func (m *memoryPath) read(now unit.Time, body packet) unit.Time {
-	payload := m.payload(body)
+// fetch charges for a packet that is being sent. The NIC reads one packet ahead, so an ACK that takes the
+// wire for a moment costs it nothing.
+func (n *nic) fetch(now unit.Time, payload unit.Bytes) {
+	m := n.memory
 	takes := timeAt(m.readCeiling, payload)
 	if m.usable > 0 {
 		requests := m.usable.Transmit(m.link.RequestBytes(payload))
 		m.upFreeAt = max(m.upFreeAt, now) + requests
 		takes = max(takes, requests, m.usable.Transmit(m.link.ReplyBytes(payload)))
 	}
-	m.fetchedAt = max(m.fetchedAt+takes, now)
-	return m.fetchedAt
+	n.fetchAt = max(n.fetchAt+takes, now)
 }

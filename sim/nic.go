@@ -48,7 +48,9 @@ type nicSetup struct {
 	dropped                                       losses
 	cnps, naks, rateCuts, timeouts, retransmitted int64
 	counts                                        counter.RDMA // those that are not among the above
-	notReady                                      notReadyCounts
+	failedByRNR                                   int64        // queue pairs
+	resentByRNR                                   int64        // packets
+	sendsToThread                                 bool         // it sends to a host whose processors are modelled
 	firstCNP                                      unit.Time
 }
 
@@ -105,7 +107,6 @@ func (n *nic) plan(now unit.Time) {
 				at = min(at, q.ready.earliest())
 			}
 		}
-		at = max(at, n.fetchAt)
 	}
 	n.sendAt = max(at, now, n.port.busyUntil)
 }
@@ -121,6 +122,9 @@ func (n *nic) send(now unit.Time) {
 			n.worker.spares.onEmpty(&q.replies)
 		}
 		n.transmit(now, q, f.hop, f.packet)
+	case now < n.fetchAt: // here and not in plan, which would grow too large to inline
+		n.sendAt = n.fetchAt
+		return
 	default:
 		var best *nicQueue
 		earliest := now + 1

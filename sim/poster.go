@@ -60,12 +60,12 @@ func (w *workQueue) addPoster() {
 	}
 }
 
-func (p *poster) allowance(now unit.Time) psn {
+// allow returns how much has been posted of what there is room for.
+func (p *poster) allow(now unit.Time, room psn) psn {
 	w := p.work
 	if p.waiting {
 		return w.done
 	}
-	room := w.room()
 	if room > p.posted {
 		at := w.nic.thread.runsAt(now)
 		if w.flow.Role == traffic.Ping {
@@ -88,17 +88,11 @@ func (p *poster) onAlarm(now unit.Time) {
 	p.work.requester.onAllowance(now)
 }
 
-// notReadyCounts are a NIC's RNR NAKs.
-type notReadyCounts struct {
-	sent, received, exceeded int64
-	possible                 bool // it sends to a host whose processors are modelled
-}
-
 // onNotReady stops the queue pair for the time that the receiver asks, and then goes back to the refused
 // message (InfiniBand Architecture Specification, vol. 1, §9.7.5.2.8). The ACK timeout rests meanwhile.
 func (s *sender) onNotReady(now unit.Time, refused psn) {
 	w, n := &s.work, s.work.nic
-	n.notReady.received++
+	n.counts.RNRNAKsReceived++
 	if s.acknowledge(now, refused); !s.open || refused < w.done {
 		return
 	}
@@ -114,7 +108,7 @@ func (s *sender) onNotReady(now unit.Time, refused psn) {
 	}
 	p.refusals++
 	if retries := n.settings.Transport.RNRRetries.V; retries != device.RetryForEver && p.refusals > retries {
-		n.notReady.exceeded++
+		n.failedByRNR++
 		n.connections[w.id].refused = true
 		w.settle(now, gaveUp)
 		return
@@ -123,5 +117,6 @@ func (s *sender) onNotReady(now unit.Time, refused psn) {
 	n.alarms.set(&p.alarm, now+n.traffic.nics[w.flow.To].settings.Transport.RNRTimer.V)
 	w.timeout.cancel()
 	w.retries = 0 // the receiver is there
+	n.resentByRNR += int64(s.next - refused)
 	s.next, s.limit, s.resend.head = refused, refused, s.resend.tail
 }

@@ -86,10 +86,7 @@ func (s *sender) takeTurn(now unit.Time) {
 	if s.hasWork() && now >= s.pacer.readyAt {
 		body := s.nextPacket(now)
 		s.pacer.charge(now, body.size)
-		n := s.work.nic
-		if n.transmit(now, s.queue, s.route, body); n.memory != nil {
-			n.fetchAt = n.memory.read(now, body)
-		}
+		s.work.nic.transmit(now, s.queue, s.route, body)
 	}
 	if s.hasWork() {
 		s.queue.ready.postpone(s.pacer.wakeAt())
@@ -124,6 +121,9 @@ func (s *sender) nextPacket(now unit.Time) packet {
 		size, payload, bits = s.boundaryPacket(p)
 	}
 	s.sentPayload += payload
+	if n := s.work.nic; n.memory != nil {
+		n.fetch(now, payload)
+	}
 	if s.untilAck--; s.untilAck <= 0 || p == s.last || s.next >= s.limit {
 		s.untilAck, bits = s.ackEvery, bits|flagAckRequest
 	}

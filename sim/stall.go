@@ -44,7 +44,7 @@ func (s *Simulation) hasCollapsed() bool {
 	var retransmitted int64
 	for _, n := range s.nics {
 		if n != nil {
-			retransmitted += n.retransmitted
+			retransmitted += n.retransmitted - n.resentByRNR // a slow application is no collapse
 		}
 	}
 	spell := retransmitted - s.livelock.retransmitted
@@ -115,7 +115,7 @@ func (s *Simulation) whyUnfinished(id target, start unit.Time) string {
 		return obstacle
 	case flow.Role != 0 && s.ending != result.Stalled:
 		return "the run ended before its last iteration"
-	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.work.room():
+	case c.sender != nil && flow.Waits != traffic.NoGate && c.sender.work.done == c.sender.work.afterMessages(c.sender.work.posted):
 		if flow.Role != 0 {
 			return "it waits for the other half of its ping-pong"
 		}

@@ -95,7 +95,7 @@ func (n *nic) sum(t *result.Totals) {
 	t.DataPackets += n.port.dataSent
 	t.CNPs += n.cnps
 	t.NAKs += n.naks
-	t.RNRNAKs += n.notReady.sent
+	t.RNRNAKs += n.counts.NoReceiveBuffer
 	t.RateCuts += n.rateCuts
 	t.Timeouts += n.timeouts
 	t.Retransmitted += n.retransmitted

@@ -79,18 +79,14 @@ func (w *workQueue) open(now unit.Time, id target, defaultDepth int64) {
 
 // allowance returns the packet after the last that may be sent.
 func (w *workQueue) allowance(now unit.Time) psn {
+	room := w.total
+	if w.posted != allMessages || w.depth != allMessages {
+		room = w.afterMessages(min(w.posted, w.messagesBefore(w.done)+w.depth))
+	}
 	if w.poster != nil {
-		return w.poster.allowance(now)
+		return w.poster.allow(now, room)
 	}
-	return w.room()
-}
-
-// room returns the packet after the last that there is room and reason to post.
-func (w *workQueue) room() psn {
-	if w.posted == allMessages && w.depth == allMessages {
-		return w.total
-	}
-	return w.afterMessages(min(w.posted, w.messagesBefore(w.done)+w.depth))
+	return room
 }
 
 func (w *workQueue) setMilestone() {

@@ -49,7 +49,7 @@ func memorySection(run *result.Run) []report.Section {
 	}
 	return ranking[nic]{
 		heading: "NIC to memory, in payload", order: "tightest", items: nics,
-		header: []string{"NIC", "PCIe link", "Wire limit", "Can receive", "Can send", "Bound by"},
+		header: []string{"NIC", "PCIe link", "Wire limit", "Can receive", "Can send", "Tighter"},
 		before: func(a, b nic) int { return cmp.Compare(kept(a), kept(b)) },
 		row: func(n nic) []string {
 			bound := "the wire"
