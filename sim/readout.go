@@ -62,8 +62,6 @@ func (n *nic) readOut(r *counter.Registers) {
 	r.Queues[n.settings.RoCELabel().CoS].IngressDrops = n.dropped.frames
 	r.RDMA = n.counts
 	r.RDMA.CNPsSent, r.RDMA.Timeouts = n.cnps, n.timeouts
-	r.RDMA.NoReceiveBuffer, r.RDMA.RNRNAKsReceived = n.notReady.sent, n.notReady.received
-	r.RDMA.RetriesExceeded -= n.notReady.exceeded // which the driver counts apart
 }
 
 func (p *switchPort) readOut(r *counter.Registers, sent map[*queue]tally) {
