@@ -68,8 +68,9 @@ func (c *clock) run(ctx context.Context) {
 		}
 		passed := min(time.Since(last), lateBy)
 		last = time.Now()
-		c.advance(ctx, c.now+unit.Time(min(passed.Seconds()*float64(c.pace), float64(c.until-c.now))))
-		if !wasLate && !c.stopped && ctx.Err() == nil && time.Since(start) > c.secondsFor(c.now)+2*lateBy {
+		turn, end := context.WithTimeout(ctx, lateBy)
+		c.advance(turn, c.now+unit.Time(min(passed.Seconds()*float64(c.pace), float64(c.until-c.now))))
+		if end(); !wasLate && !c.stopped && ctx.Err() == nil && time.Since(start) > c.secondsFor(c.now)+2*lateBy {
 			wasLate = true
 			fmt.Fprintf(c.news, "The simulation cannot keep up with %v a second. The devices give the time that it has reached.\n", c.pace)
 		}

@@ -24,6 +24,7 @@ import (
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/linux"
 	"github.com/rocelab/rocelab/collect/nxcli"
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/collect/remote"
 	"github.com/rocelab/rocelab/collect/secret"
 	"github.com/rocelab/rocelab/collect/snmp"
@@ -152,6 +153,9 @@ func TestWhatIsCollectedIsWhatWasSimulated(t *testing.T) {
 			sw := got.Switches[0]
 			if len(got.Hosts) != test.hosts || len(got.Links) != 3 || sw.Platform.V != test.platform {
 				t.Errorf("%d hosts, %d links, platform %q", len(got.Hosts), len(got.Links), sw.Platform.V)
+			}
+			if sw.Config != nil && slices.ContainsFunc(sw.Config.Lines, func(l nxos.Line) bool { return l.Status == nxos.NotUnderstood }) {
+				t.Errorf("a line is not understood in %+v", sw.Config.Lines)
 			}
 			port := sw.Settings(sw.Profile(), "Ethernet1/1")
 			kmin, _ := port.Ramp(3, 1)

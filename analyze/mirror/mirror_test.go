@@ -301,6 +301,46 @@ func TestWhatNXOSWouldRoundStaysUnknown(t *testing.T) {
 	}
 }
 
+func TestRarerEventsAreCountedWhereADeviceCountsThem(t *testing.T) {
+	const throttled = "hosts.h1.cpu: {isolated: true, limit: 500m, period: 4ms}"
+	const pair = "topology: {star: {hosts: 2, rate: 25G, delay: 1us}}\nduration: 5ms\ntraffic: [flow: {from: h0, to: h1, verb: send, message: 4KiB}]\n"
+	for _, test := range []struct {
+		yaml, device string
+		measure      seen.Measure
+		want         func(*result.Run) int64
+	}{
+		{throttled, "h1", seen.NoReceiveBuffer, func(r *result.Run) int64 { return r.Totals.RNRNAKs }},
+		{throttled, "h0", seen.ReceiverNotReady, func(r *result.Run) int64 { return r.Hosts[0].RNRNAKRetryErr }},
+		{
+			"hosts.h1.nic.receive.stall_at: 1ms\nswitch.watchdog: {enabled: true, detect: 100us}", "s0", seen.WatchdogShutdowns,
+			func(r *result.Run) int64 { return r.Totals.WatchdogShutdowns },
+		},
+		{
+			"hosts.h1.nic.receive.stall_at: 1ms\nswitch.watchdog: {enabled: true, detect: 100us}", "s0", seen.WatchdogDrops,
+			func(r *result.Run) int64 { return r.Totals.Drops },
+		},
+		{"hosts.h1.nic: {flow_control: link, receive.drain: 5G}", "s0", seen.LinkPauseRx, func(r *result.Run) int64 { return r.Totals.PauseFrames }},
+		{"hosts.h1.nic: {flow_control: link, receive.drain: 5G}", "h1", seen.LinkPauseTx, func(r *result.Run) int64 { return r.Totals.PauseFrames }},
+		{"hosts.h1.nic.receive.stall_at: 1ms\nnic.transport.timeout: 500us", "h0", seen.Timeouts, func(r *result.Run) int64 { return r.Totals.Timeouts }},
+	} {
+		m := simulate(t, pair+test.yaml)
+		var tally collect.Tally
+		var got int64
+		for _, snapshot := range m.Snapshots(m.run.Readout, mirror.EveryDevice) {
+			for _, growth := range tally.Add(snapshot) {
+				for _, port := range growth.Ports {
+					if growth.Device == test.device {
+						got += (&seen.SwitchPort{Counts: port.Counts}).Total(test.measure).V
+					}
+				}
+			}
+		}
+		if want := test.want(m.run); got != want || want == 0 {
+			t.Errorf("%s: %s shows %d %s, want %d", test.yaml, test.device, got, test.measure, want)
+		}
+	}
+}
+
 func TestOtherNamesBecomeOnesThatDevicesTake(t *testing.T) {
 	m := simulate(t, `topology:
   rate: 40G

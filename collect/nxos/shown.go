@@ -21,7 +21,7 @@ type shownOutput struct {
 }
 
 var (
-	showSystem   = regexp.MustCompile(`(?i)^(!Command: )?sh\w* policy-m\S* sy`)
+	showSystem   = regexp.MustCompile(`(?i)^(!Command: |\x60)?sh\w* policy-m\S* sy`)
 	shownHeading = regexp.MustCompile(`(?i)^Type (\S+) (policy|class)-maps$`)
 	shownTarget  = regexp.MustCompile(`(?i)^((ethernet|port-channel|vlan|nve|tunnel|vethernet) ?\d[\d/.]*|control plane)$`)
 	shownPolicy  = regexp.MustCompile(`(?i)^Service-policy (?:\((qos|queuing)\) )?(input|output) ?: (\S+)`)
