@@ -14,6 +14,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/audit"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -27,11 +28,12 @@ type Request struct {
 	WaiverFiles []string
 	Strict      bool // warnings and unused waivers fail too
 
-	Format      output.Format
-	Out, Report string // files; empty for standard output and no report
-	JUnit       string
-	Verbose     bool
-	Command     []string // for the report's footer
+	Format  output.Format
+	Out     string // a file; empty for standard output
+	JUnit   string
+	Verbose bool
+
+	report.Files
 }
 
 // An outcome is what a check found.
@@ -50,7 +52,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	inputs := slices.Concat(lab.Files, request.WaiverFiles)
-	if err := output.CheckFiles(inputs, request.Out, request.Report, request.JUnit); err != nil {
+	if err := request.CheckOutputs(inputs, request.Out, request.JUnit); err != nil {
 		return err
 	}
 	output.WriteNotes(stderr, slices.Concat(lab.Notes, overruled(lab, request)))
@@ -64,10 +66,10 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	if request.Report != "" {
+	if request.WantsReport() {
 		page := found.page(true)
-		page.Footer.Inputs, page.Footer.Command = inputs, request.Command
-		if err := output.WriteFile(request.Report, page.WriteHTML); err != nil {
+		page.Footer.Inputs = inputs
+		if err := request.WriteReport(page, stderr); err != nil {
 			return err
 		}
 	}

@@ -25,11 +25,12 @@ type Request struct {
 	Set     []scenarios.Override
 	Threads int
 
-	Format               output.Format
-	Out, Report, Starter string // files; empty for standard output, no report and no starter file
-	Verbose              bool   // give findings in full in the text
-	Quiet                bool
-	Command              []string // for the report's footer
+	Format       output.Format
+	Out, Starter string // files; empty for standard output and no starter file
+	Verbose      bool   // give findings in full in the text
+	Quiet        bool
+
+	report.Files
 }
 
 // An answer can be shown in each of the formats.
@@ -45,7 +46,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(checkFlags(in, request), output.CheckFiles(in.files, request.Out, request.Report, request.Starter)); err != nil {
+	if err := errors.Join(checkFlags(in, request), request.CheckOutputs(in.files, request.Out, request.Starter)); err != nil {
 		return err
 	}
 	output.WriteNotes(stderr, in.notes)
@@ -59,15 +60,15 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		}
 		return found.screen(request.Verbose).WriteText(w)
 	})
-	if err != nil || request.Report == "" {
+	if err != nil || !request.WantsReport() {
 		return err
 	}
 	page, err := found.report(ctx)
 	if err != nil {
 		return err
 	}
-	page.Footer.Inputs, page.Footer.Command = in.names(), request.Command
-	return output.WriteFile(request.Report, page.WriteHTML)
+	page.Footer.Inputs = in.names()
+	return request.WriteReport(page, stderr)
 }
 
 func (in *inputs) answer(ctx context.Context, request Request, stderr io.Writer) (answer, error) {

@@ -68,7 +68,7 @@ var shades = [Lowest + Levels]struct {
 	{"█", color.RGBA{0x35, 0x1c, 0x6b, 0xff}},
 }
 
-func (HeatMap) kind() string { return "heatmap" }
+func (HeatMap) kind() string { return "figure" }
 
 func (m HeatMap) writeText(t *output.Terminal) {
 	if m.Title != "" {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"html/template"
 	"image/color"
 	"math"
 
@@ -10,7 +9,6 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/rocelab/rocelab/analyze/output"
 )
@@ -21,13 +19,15 @@ const (
 	keyRoom, keyLine                  = 160, 13
 )
 
-func (m HeatMap) svg() (template.HTML, error) {
+func (m HeatMap) drawing() (drawing, error) {
 	grid := vg.Length(min(len(m.Cells)*rowHeight, tallestGrid))
 	height := max(grid+belowGrid, vg.Length(len(m.Key)*keyLine+keyLine))
-	canvas := vgsvg.New(chartWidth, height)
-	whole := draw.Crop(draw.New(canvas), 0, 0, 2, -3)
-	area := draw.Crop(whole, 0, -keyRoom, height-grid-belowGrid, 0)
+	return drawing{"heat-map", m.Title, m.Note, Simulated, height, func(whole draw.Canvas) {
+		m.paint(whole, draw.Crop(whole, 0, -keyRoom, height-grid-belowGrid, 0), grid)
+	}}, nil
+}
 
+func (m HeatMap) paint(whole, area draw.Canvas, grid vg.Length) {
 	p, legend := newPlot()
 	heat := plotter.NewHeatMap(shadeGrid(m.Cells), shadePalette{})
 	heat.Min, heat.Max = 0, float64(len(shades)-1)
@@ -49,12 +49,11 @@ func (m HeatMap) svg() (template.HTML, error) {
 		legend.Add(output.Clean(entry.Meaning), entry.Shade)
 	}
 	legend.Draw(draw.Crop(whole, chartWidth-keyRoom+8, 0, 0, 0))
-	return element(canvas)
 }
 
 func longest(style text.Style, texts []string) (width vg.Length) {
 	for _, s := range texts {
-		width = max(width, style.Width(shorten(output.Clean(s))))
+		width = max(width, style.Width(shorten(s)))
 	}
 	return width
 }
@@ -62,7 +61,7 @@ func longest(style text.Style, texts []string) (width vg.Length) {
 // valueTicks names every value, or every so many when there is room for fewer.
 func valueTicks(values []string, room vg.Length, place func(int) int) (ticks plot.ConstantTicks) {
 	for i := 0; i < len(values); i += int(math.Ceil(float64(len(values)) / max(1, float64(room)))) {
-		ticks = append(ticks, plot.Tick{Value: float64(place(i)), Label: shorten(output.Clean(values[i]))})
+		ticks = append(ticks, plot.Tick{Value: float64(place(i)), Label: shorten(values[i])})
 	}
 	return ticks
 }

@@ -24,9 +24,6 @@ func (Change) kind() string    { return "change" }
 func (Charts) kind() string    { return "charts" }
 func (Folded) kind() string    { return "folded" }
 
-// A figure is a Chart, a HeatMap or a Pareto chart.
-type figure interface{ svg() (template.HTML, error) }
-
 var (
 	signs = map[Tone]string{Good: "✓", Warning: "!", Bad: "✗"}
 	tones = map[finding.Verdict]Tone{finding.Pass: Good, finding.Warn: Warning, finding.Fail: Bad}
@@ -41,7 +38,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 		"command": func(arguments []string) string { return shellquote.Join(arguments...) },
 		"numbers": numberColumns,
-		"svg":     figure.svg,
+		"inline":  inline,
 		"version": output.Version,
 	}).ParseFS(layout, "*")
 	if err != nil {

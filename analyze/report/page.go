@@ -1,6 +1,6 @@
 // Package report lays out an answer, verdict first. Start at Page (page.go), which is written as one
-// offline HTML file (html.go) or as text for a terminal (text.go). Charts are drawn in chart.go, and
-// chosen for a run in history.go. heatmap.go shows a grid in both forms.
+// offline HTML file (html.go) or as text for a terminal (text.go). Files (files.go) is how commands
+// write it. Every chart is a figure (figure.go), which canvas.go puts in the page or in a file.
 package report
 
 import (
@@ -52,7 +52,7 @@ type Footer struct {
 // An Assumption is a value that no source backs.
 type Assumption struct{ Key, Value, Basis string }
 
-// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, HeatMap, Pareto or Folded.
+// A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, Folded or a figure.
 type Block interface {
 	kind() string // as page.html knows it
 	writeText(t *output.Terminal)

@@ -34,7 +34,7 @@ func (p *Page) WriteText(w io.Writer) error {
 
 func appearsInText(block Block) bool {
 	switch block.(type) {
-	case Charts, Pareto, Folded:
+	case Charts, Folded, interface{ onlyInHTML() }:
 		return false
 	default:
 		return true

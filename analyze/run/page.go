@@ -83,10 +83,10 @@ func overview(studies []*study) *report.Page {
 	return page
 }
 
-func reportPage(studies []*study, command []string) *report.Page {
+func reportPage(studies []*study) *report.Page {
 	page := overview(studies)
 	var seeds []string
-	footer := report.Footer{Command: command}
+	var footer report.Footer
 	for _, s := range studies {
 		own, prefix := s.page(false), s.scenario.Name+": "
 		if charts := report.RunCharts(s.first); len(charts) > 0 {

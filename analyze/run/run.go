@@ -12,6 +12,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/baseline"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/scenarios"
 )
 
@@ -29,15 +30,16 @@ type Request struct {
 	Baseline   string // the JSON of an earlier run, which this one may not be worse than
 	Tolerances baseline.Tolerances
 
-	Format      output.Format
-	JUnit       string
-	Out, Report string // files; empty for standard output, and for no report
-	Pcaps       []Pcap
-	Capture     Capture
-	Series      bool // put time series in the JSON
-	Flows       bool // list flows however many there are
-	Quiet       bool
-	Command     []string // for the report's footer
+	Format  output.Format
+	JUnit   string
+	Out     string // a file; empty for standard output
+	Pcaps   []Pcap
+	Capture Capture
+	Series  bool // put time series in the JSON
+	Flows   bool // list flows however many there are
+	Quiet   bool
+
+	report.Files
 }
 
 // Do carries out the request. Results are written even when a run fails or ctx ends;
@@ -74,8 +76,8 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if request.JUnit != "" {
 		err = errors.Join(err, output.WriteFile(request.JUnit, func(w io.Writer) error { return output.WriteJUnit(w, testSuites(studies)) }))
 	}
-	if request.Report != "" {
-		err = errors.Join(err, output.WriteFile(request.Report, reportPage(studies, request.Command).WriteHTML))
+	if request.WantsReport() {
+		err = errors.Join(err, request.WriteReport(reportPage(studies), stderr))
 	}
 	if err != nil {
 		return err
@@ -95,11 +97,11 @@ func load(request Request, stderr io.Writer) (loaded []*scenarios.Scenario, err 
 			loaded, inputs = append(loaded, scenario), append(inputs, scenario.Inputs...)
 		}
 	}
-	outputs := []string{request.Out, request.Report, request.JUnit}
+	outputs := []string{request.Out, request.JUnit}
 	for _, p := range request.Pcaps {
 		outputs = append(outputs, p.File)
 	}
-	return loaded, errors.Join(err, output.CheckFiles(inputs, outputs...))
+	return loaded, errors.Join(err, request.CheckOutputs(inputs, outputs...))
 }
 
 func write(w io.Writer, studies []*study, request Request) error {

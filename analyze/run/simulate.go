@@ -44,7 +44,7 @@ func simulateAll(ctx context.Context, loaded []*scenarios.Scenario, request Requ
 		s, replicate := studies[job.Index/seeds], job.Index%seeds
 		options := job.Options(s.scenario.Name)
 		if replicate == 0 {
-			options.Series, options.Taps = request.Series || request.Report != "", s.taps
+			options.Series, options.Taps = request.Series || request.WantsReport(), s.taps
 			options.Readout = request.Capture.Dir != ""
 		}
 		return s.replicate(ctx, replicate, options)

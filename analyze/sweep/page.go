@@ -17,7 +17,7 @@ func (r *results) page(html bool) *report.Page {
 	page := &report.Page{
 		Title:   fmt.Sprintf("%s (simulated, %s, %s)", r.name, output.Plural(len(r.ran), "point"), r.seeds()),
 		Verdict: r.verdict(), Sections: r.mapSections(mapped, html),
-		Footer: report.Footer{Inputs: r.inputs, Command: r.Command},
+		Footer: report.Footer{Inputs: r.inputs},
 	}
 	if _, page.Footer.Seed, _ = strings.Cut(r.seeds(), " "); len(r.inputs) == 0 {
 		page.Footer.Inputs = []string{r.name + " (built in)"}

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/analyze/sweep/store"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
@@ -47,11 +48,12 @@ type Request struct {
 	Shards int      // of the job array; zero for DefaultShards
 	Sbatch []string // its options
 
-	Show        []string // the JSON names of the totals in the table and the maps; none for the usual ones
-	Format      output.Format
-	Out, Report string // files; empty for standard output, and for no report
-	Quiet       bool
-	Command     []string // for the report's footer
+	Show   []string // the JSON names of the totals in the table and the maps; none for the usual ones
+	Format output.Format
+	Out    string // a file; empty for standard output
+	Quiet  bool
+
+	report.Files
 }
 
 // Do carries out the request. It writes results only when every run is there.
@@ -78,7 +80,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	}
 	results, err := s.sumUp()
 	if err == nil {
-		err = results.write(stdout)
+		err = results.write(stdout, stderr)
 	}
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func newStudy(ctx context.Context, request Request) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &study{plan: p, totals: names, samples: make([]sample, p.runs())}, output.CheckFiles(p.inputs, p.Out, p.Report)
+	return &study{plan: p, totals: names, samples: make([]sample, p.runs())}, p.CheckOutputs(p.inputs, p.Out)
 }
 
 // openStore returns the store's folder if it is only there for resuming.
@@ -147,7 +149,7 @@ func (s *study) noteStore(stderr io.Writer) {
 	}
 }
 
-func (r *results) write(stdout io.Writer) error {
+func (r *results) write(stdout, stderr io.Writer) error {
 	err := output.WriteTo(r.Out, stdout, func(w io.Writer) error {
 		switch r.Format {
 		case output.JSON:
@@ -158,8 +160,8 @@ func (r *results) write(stdout io.Writer) error {
 			return r.page(false).WriteText(w)
 		}
 	})
-	if r.Report != "" {
-		err = errors.Join(err, output.WriteFile(r.Report, r.page(true).WriteHTML))
+	if r.WantsReport() {
+		err = errors.Join(err, r.WriteReport(r.page(true), stderr))
 	}
 	return err
 }

@@ -161,8 +161,8 @@ func (s *Study) assumed() (all []scenarios.Assumption) {
 func (a *answer) footer(request Request) report.Footer {
 	seed := a.bench.Workloads[0].Seed
 	footer := report.Footer{
-		Inputs: request.Scenarios, Command: request.Command,
-		Seed: fmt.Sprintf("from %d for the search; %d to %d to confirm it", seed, seed+firstFreshSeed, seed+firstFreshSeed+uint64(len(a.today.fresh[0]))-1),
+		Inputs: request.Scenarios,
+		Seed:   fmt.Sprintf("from %d for the search; %d to %d to confirm it", seed, seed+firstFreshSeed, seed+firstFreshSeed+uint64(len(a.today.fresh[0]))-1),
 	}
 	for _, assumed := range a.assumed() {
 		footer.Assumed = append(footer.Assumed, report.Assumption(assumed))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/analyze/tune/goal"
 	"github.com/rocelab/rocelab/analyze/tune/knob"
 	"github.com/rocelab/rocelab/analyze/tune/trial"
@@ -32,10 +33,11 @@ type Request struct {
 	Budget    int // of runs in all; zero for UsualRuns for each workload
 	Threads   int
 
-	Format      output.Format
-	Out, Report string // files; empty for standard output and no report
-	Quiet       bool
-	Command     []string // for the report's footer
+	Format output.Format
+	Out    string // a file; empty for standard output
+	Quiet  bool
+
+	report.Files
 }
 
 // Do carries out the request. The error wraps output.ErrFailed when neither today's settings nor any
@@ -48,7 +50,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	}
 	space, err := knob.New(request.Knobs, scenariosOf(workloads))
 	budget := cmp.Or(request.Budget, UsualRuns*len(workloads))
-	if err := errors.Join(err, checkBudget(budget, len(workloads)), output.CheckFiles(inputsOf(workloads), request.Out, request.Report)); err != nil {
+	if err := errors.Join(err, checkBudget(budget, len(workloads)), request.CheckOutputs(inputsOf(workloads), request.Out)); err != nil {
 		return err
 	}
 	var progress *output.Progress
@@ -64,7 +66,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return a.write(request, stdout)
+	return a.write(request, stdout, stderr)
 }
 
 // load returns every workload of every scenario, or the one that --set workload picks.
@@ -110,17 +112,17 @@ func checkBudget(budget, workloads int) error {
 	return nil
 }
 
-func (a *answer) write(request Request, stdout io.Writer) error {
+func (a *answer) write(request Request, stdout, stderr io.Writer) error {
 	err := output.WriteTo(request.Out, stdout, func(w io.Writer) error {
 		if request.Format == output.JSON {
 			return output.WriteJSON(w, a.document())
 		}
 		return a.page().WriteText(w)
 	})
-	if err == nil && request.Report != "" {
+	if err == nil && request.WantsReport() {
 		page := a.page()
 		page.Footer = a.footer(request)
-		err = output.WriteFile(request.Report, page.WriteHTML)
+		err = request.WriteReport(page, stderr)
 	}
 	if err == nil && a.outcome == GoalUnmet {
 		return fmt.Errorf("the search %w: no setting keeps the goal's limits", output.ErrFailed)

@@ -32,7 +32,7 @@ It exits 0 whatever it finds, and 2 on bad input.`,
 	threadsFlag(command, &request.Threads)
 	flags := command.Flags()
 	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE` instead of standard output")
-	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with charts to `FILE`")
+	reportFlags(command, &request.Files)
 	flags.StringVar(&request.Starter, "starter", "", "write a starter scenario for the pasted files to `FILE`")
 	flags.BoolVarP(&request.Verbose, "verbose", "v", false, "give each finding's evidence and fix")
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")

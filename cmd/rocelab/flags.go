@@ -12,6 +12,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/catalog"
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -28,17 +29,30 @@ func fitUsage(root *cobra.Command) {
 // formatFlag adds --format. The first choice is the default.
 func formatFlag(command *cobra.Command, format *output.Format, choices ...output.Format) {
 	*format = choices[0]
+	choiceFlag(command, format, "format", "print results as", choices...)
+}
+
+// reportFlags adds --report, --plots and --plot-format.
+func reportFlags(command *cobra.Command, files *report.Files) {
+	command.Flags().StringVar(&files.Report, "report", "", "also write an offline HTML report to `FILE`")
+	command.Flags().StringVar(&files.Plots, "plots", "", "also write the report's charts to the folder `DIR`")
+	_ = command.MarkFlagDirname("plots")
+	choiceFlag(command, &files.PlotFormat, "plot-format", "write them as", report.SVG, report.PNG, report.PDF)
+}
+
+// choiceFlag adds a flag that takes one of some words, in any case. Help calls the first the default.
+func choiceFlag[Word ~string](command *cobra.Command, chosen *Word, name, usage string, choices ...Word) {
 	var names []string
 	for _, choice := range choices {
 		names = append(names, string(choice))
 	}
-	command.Flags().Func("format", "print results as `"+strings.Join(names, "|")+"` (default "+names[0]+")", func(text string) error {
-		if *format = output.Format(strings.ToLower(text)); !slices.Contains(choices, *format) {
+	command.Flags().Func(name, usage+" `"+strings.Join(names, "|")+"` (default "+names[0]+")", func(text string) error {
+		if *chosen = Word(strings.ToLower(text)); !slices.Contains(choices, *chosen) {
 			return errors.New(source.Suggest(text, names))
 		}
 		return nil
 	})
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // countFlag adds a flag for a whole number from least to most.

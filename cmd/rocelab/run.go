@@ -34,7 +34,7 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 	countFlag(command, &request.Replicates, "replicates", 1, run.MostReplicates, "run `N` seeds, and give means with 95% confidence intervals")
 	flags := command.Flags()
 	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
-	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with charts to `FILE`")
+	reportFlags(command, &request.Files)
 	flags.Func("pcap", "capture the link at a port, as `NODE:PORT=FILE`; may be repeated", func(text string) error {
 		pcap, err := run.ParsePcap(text)
 		request.Pcaps = append(request.Pcaps, pcap)

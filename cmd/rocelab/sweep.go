@@ -51,7 +51,7 @@ Exit codes: 0 done, 1 interrupted, stalled or a shard missing, 2 bad input, 3 an
 	})
 	flags.StringSliceVar(&request.Show, "show", nil, "put these `TOTALS` in the table and maps, such as drops,fct_mean")
 	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
-	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with heat maps to `FILE`")
+	reportFlags(command, &request.Files)
 	flags.StringVar(&request.Store, "store", "", "keep and reuse results in `FOLDER` (for shards: "+sweep.SharedStore+")")
 	flags.Func("shard", "only run part `I/N`, into the store; I counts from 1", func(text string) (err error) {
 		request.Shard, err = store.ParseShard(text)
@@ -72,8 +72,8 @@ func checkSweepFlags(r sweep.Request) error {
 	switch sharded := r.Shard.Of > 0; {
 	case sharded && r.Merge, sharded && r.Slurm, r.Merge && r.Slurm:
 		return errors.New("--shard, --merge and --slurm exclude each other: give one")
-	case sharded && (r.Out != "" || r.Report != ""):
-		return errors.New("a shard writes only to the store: give --out and --report with --merge")
+	case sharded && (r.Out != "" || r.WantsReport()):
+		return errors.New("a shard writes only to the store: give --out, --report and --plots with --merge")
 	case !r.Slurm && (r.Shards > 0 || len(r.Sbatch) > 0):
 		return errors.New("--shards and --sbatch go with --slurm: to run one part yourself, use --shard I/N")
 	default:

@@ -45,7 +45,7 @@ It exits 0 whether or not it recommends a change, and 3 if no setting keeps the 
 	overrideFlags(command, &request.Set)
 	threadsFlag(command, &request.Threads)
 	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE` instead of standard output")
-	flags.StringVar(&request.Report, "report", "", "also write an offline HTML report with the Pareto chart to `FILE`")
+	reportFlags(command, &request.Files)
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
 	return command
 }
