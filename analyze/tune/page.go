@@ -41,8 +41,8 @@ func (a *answer) page() *report.Page {
 
 func (a *answer) reasonBlocks() (blocks []report.Block) {
 	for _, r := range a.reasons {
-		if len(a.bench.Workloads) > 1 {
-			r.Summary = r.Workload + ": " + r.Summary
+		if len(r.Workloads) < len(a.bench.Workloads) {
+			r.Summary = strings.Join(r.Workloads, "; ") + ": " + r.Summary
 		}
 		blocks = append(blocks, report.List{r.Summary})
 	}

@@ -17,21 +17,36 @@ import (
 
 // A Reason says why no threshold takes some pauses or drops away. Its ids are those of explain's causes.
 type Reason struct {
-	ID       string `json:"id"`
-	Workload string `json:"workload"`
-	Summary  string `json:"summary"`
+	ID        string   `json:"id"`
+	Workloads []string `json:"workloads"`
+	Summary   string   `json:"summary"`
+}
+
+const markerBlind = "marker-blind"
+
+// restsOnAssumedMarker reports whether a reason would not hold if the switch marks in another way than assumed.
+func (s *Study) restsOnAssumedMarker(r Reason) bool {
+	return r.ID == markerBlind && slices.ContainsFunc(s.bench.Workloads, func(w trial.Workload) bool {
+		return watchesProxy(w) != nil && watchesProxy(w).Watches.Origin.Provenance == source.Assumed
+	})
 }
 
 // reasons reads them from the run with the harshest marking, which is the most that ECN can do. A
 // trouble that some setting is free of needs no reason.
 func (s *Study) reasons() (reasons []Reason) {
 	for w, workload := range s.bench.Workloads {
-		today, harshest := s.today.Record[w][0], s.harshest[w][0]
+		today, harshest := s.today.Record[w][0], s.harshest.Record[w][0]
 		always := func(trouble func(*goal.Sample) bool) bool {
 			return trouble(today) && trouble(harshest) &&
 				!slices.ContainsFunc(s.tried, func(c *search.Candidate) bool { return !c.Record[w][0].Stopped && !trouble(c.Record[w][0]) })
 		}
-		add := func(id, summary string) { reasons = append(reasons, Reason{id, workload.Name, summary}) }
+		add := func(id, summary string) {
+			i := slices.IndexFunc(reasons, func(r Reason) bool { return r.Summary == summary })
+			if i < 0 {
+				i, reasons = len(reasons), append(reasons, Reason{ID: id, Summary: summary})
+			}
+			reasons[i].Workloads = append(reasons[i].Workloads, workload.Name)
+		}
 		switch {
 		case always(func(r *goal.Sample) bool { return r.Totals.Deadlocks > 0 }):
 			add("deadlock", "The fabric deadlocks under every setting tried. Its routes form a cycle of paused queues, which no threshold breaks.")
@@ -73,12 +88,7 @@ func (s *Study) whyItPauses(w trial.Workload, today, harshest *goal.Sample) (id,
 	case t.ECNMarked == 0 && slices.ContainsFunc(w.Flows, func(f traffic.Flow) bool { return f.NotECT }):
 		return "senders-ignore-cnp", left + ": the traffic is not ECN-capable, so nothing is marked."
 	case t.ECNMarked <= t.DataPackets/1000 && watchesProxy(w) != nil:
-		summary = fmt.Sprintf("Even the lowest thresholds mark only %s: the marker watches a proxy queue, which does not see the backlog at %s.",
-			output.Plural(t.ECNMarked, "packet"), root)
-		if watchesProxy(w).Watches.Origin.Provenance == source.Assumed {
-			summary += " That marker is assumed; rocelab explain says how to test it."
-		}
-		return "marker-blind", summary
+		return markerBlind, "Even the lowest thresholds mark next to nothing: the marker watches a proxy queue, which does not see the backlog."
 	case t.ECNMarked == 0:
 		return "class-mismatch", fmt.Sprintf("Even the lowest thresholds mark nothing: the backlog at %s is not in the RoCE class, or is paused before it is a frame deep.", root)
 	case t.RateCuts == 0:

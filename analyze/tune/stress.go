@@ -43,7 +43,7 @@ func (s *Study) faultUnderStress(best, today goal.Record) string {
 	g := s.bench.Goal
 	score, now := g.Score(best, today), g.Score(today, today)
 	for _, breach := range score.Broken {
-		if !isOfSpeed(breach) || breach.Over > s.noise(breach) {
+		if breach.Speed == "" || breach.Over > s.noise(breach) {
 			return breach.Text
 		}
 	}

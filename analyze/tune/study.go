@@ -33,9 +33,9 @@ type Study struct {
 	space           *knob.Space
 	budget          int
 	today, pfcAlone *Contender
-	harshest        goal.Record // of the lowest thresholds there are
-	tried           []*search.Candidate
-	rejected        []*Contender // seemed to beat today, until the fresh seeds
+	harshest        *Contender          // the lowest thresholds there are
+	tried           []*search.Candidate // on the scenario's own seed
+	rejected        []*Contender        // seemed to beat today, until the fresh seeds
 	stressed        []stressed
 	untried         []string // stresses that the budget left out
 }
@@ -48,16 +48,18 @@ type Contender struct {
 }
 
 // shares divides a budget, in tries of one run for each workload.
-type shares struct{ explore, refine, race, freshSeeds, stresses int }
+type shares struct{ searchSeeds, explore, refine, conclude, freshSeeds, stresses int }
 
 func divide(tries, stresses int) shares {
-	const (
-		references = 3 // today, PFC alone and the harshest marking
-		confirmed  = 4 // today, PFC alone, the winner, and one more in case it fails
-	)
-	s := shares{race: tries / 7, freshSeeds: min(max(tries/33, 3), 20), stresses: min(stresses, tries/20)}
-	left := tries - references - s.race - confirmed*s.freshSeeds - 2*s.stresses
-	s.explore = (3*left + 7) / 8
+	const references = 2 // PFC alone and the harshest marking, on the scenario's own seed
+	s := shares{
+		searchSeeds: min(max(tries/16, 2), 30), conclude: max(tries/25, search.Finalists),
+		freshSeeds: min(max(tries/28, 3), 30), stresses: min(stresses, tries/25),
+	}
+	// Today's settings and PFC alone run on the fresh seeds too. A small budget confirms one finalist.
+	confirmed := 2 + min(max(tries/50, 1), search.Finalists)
+	left := tries - references - s.searchSeeds - s.conclude - confirmed*s.freshSeeds - 2*s.stresses
+	s.explore = max(left*3/10, min(left, 12))
 	s.refine = left - s.explore
 	return s
 }
@@ -69,18 +71,18 @@ func Search(ctx context.Context, bench *trial.Bench, space *knob.Space, budget i
 	if err := s.runReferences(ctx); err != nil {
 		return nil, err
 	}
-	hunt := &search.Search{Bench: bench, Space: space, Today: s.today.Candidate, Source: rand.NewPCG(bench.Workloads[0].Seed, 0)}
+	hunt := &search.Search{Bench: bench, Space: space, Seeds: share.searchSeeds, ConfirmingSeeds: share.freshSeeds, Source: rand.NewPCG(bench.Workloads[0].Seed, 0)}
 	if err := hunt.Explore(ctx, share.explore); err != nil {
 		return nil, err
 	}
 	if err := hunt.Refine(ctx, share.refine); err != nil {
 		return nil, err
 	}
-	finalists, err := hunt.Race(ctx, share.race)
+	finalists, err := hunt.Conclude(ctx, share.conclude)
 	if err != nil {
 		return nil, err
 	}
-	s.tried = hunt.Tried
+	s.tried = hunt.Shown
 	if err := s.confirm(ctx, finalists, share); err != nil || s.Best == nil {
 		return s, err
 	}
@@ -103,7 +105,7 @@ func (s *Study) runReferences(ctx context.Context) error {
 	contender := func(i int) *Contender {
 		return &Contender{Candidate: &search.Candidate{Setting: settings[i], Record: records[i], Score: s.bench.Goal.Score(records[i], records[0])}}
 	}
-	s.today, s.pfcAlone, s.harshest = contender(0), contender(1), records[2]
+	s.today, s.pfcAlone, s.harshest = contender(0), contender(1), contender(2)
 	var deepest unit.Bytes
 	for w, workload := range s.bench.Workloads {
 		deepest = max(deepest, records[0][w][0].Totals.QueueMax, records[1][w][0].Totals.QueueMax)
@@ -117,10 +119,8 @@ func (s *Study) runReferences(ctx context.Context) error {
 
 func (s *Study) triesLeft() int { return (s.budget - s.bench.Runs) / len(s.bench.Workloads) }
 
-// confirm runs finalists on fresh seeds until one holds. It stops at three, as with enough of them one
-// would hold by luck.
-func (s *Study) confirm(ctx context.Context, finalists []search.Finalist, share shares) error {
-	const mostTried = 3
+// confirm runs finalists on fresh seeds until one holds.
+func (s *Study) confirm(ctx context.Context, finalists []*search.Candidate, share shares) error {
 	runFresh := func(c *Contender) error {
 		plan := trial.Plan{Settings: []knob.Setting{c.Setting}, Seeds: trial.Seeds(firstFreshSeed, share.freshSeeds), Doing: "confirming on fresh seeds"}
 		records, err := s.bench.Try(ctx, plan)
@@ -134,14 +134,11 @@ func (s *Study) confirm(ctx context.Context, finalists []search.Finalist, share 
 			return err
 		}
 	}
-	tooSlow := math.Inf(1)
-	for _, f := range finalists {
-		if len(s.rejected) == mostTried || s.triesLeft() < share.freshSeeds+2*share.stresses {
+	for _, finalist := range finalists {
+		if s.triesLeft() < share.freshSeeds+2*share.stresses {
 			break
-		} else if f.Score.Cost >= tooSlow {
-			continue
 		}
-		c := &Contender{Candidate: f.Candidate}
+		c := &Contender{Candidate: finalist}
 		if err := runFresh(c); err != nil {
 			return err
 		}
@@ -150,24 +147,21 @@ func (s *Study) confirm(ctx context.Context, finalists []search.Finalist, share 
 			s.Best = c
 			break
 		}
-		if s.rejected = append(s.rejected, c); slices.ContainsFunc(s.bench.Goal.Score(c.fresh, s.today.fresh).Broken, isOfSpeed) {
-			tooSlow = f.Score.Cost
-		}
+		s.rejected = append(s.rejected, c)
 	}
 	return nil
 }
 
-func isOfSpeed(b goal.Breach) bool { return b.Speed != "" }
-
 // front returns the Pareto front of all that was run on the scenario's own seed. Settings that drop or
 // stall are on it only if all do.
 func (s *Study) front() []*search.Candidate {
-	all := append([]*search.Candidate{s.today.Candidate, s.pfcAlone.Candidate}, s.tried...)
+	all := slices.DeleteFunc(slices.Concat([]*search.Candidate{s.today.Candidate, s.pfcAlone.Candidate, s.harshest.Candidate}, s.tried),
+		func(c *search.Candidate) bool { return c.Stopped() || math.IsInf(c.Score.Objective, 0) })
 	sound := slices.DeleteFunc(slices.Clone(all), func(c *search.Candidate) bool {
-		return c.Stopped() || slices.ContainsFunc(c.Record, func(r goal.Samples) bool { return r[0].Stuck || r[0].Totals.Drops > 0 && !s.bench.Goal.NoLimits })
+		return slices.ContainsFunc(c.Record, func(r goal.Samples) bool { return r[0].Stuck || r[0].Totals.Drops > 0 && !s.bench.Goal.NoLimits })
 	})
 	if len(sound) == 0 {
 		sound = all
 	}
-	return search.Front(slices.DeleteFunc(sound, func(c *search.Candidate) bool { return math.IsInf(c.Score.Objective, 0) }))
+	return search.Front(sound, func(c *search.Candidate) (float64, float64) { return c.Score.Objective, c.Score.Cost })
 }

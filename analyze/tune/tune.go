@@ -1,6 +1,6 @@
 // Package tune searches for better ECN, PFC and DCQCN settings. Start at Do.
 //
-// study.go spends the budget of runs: on a search (search/), on fresh seeds for its winner, and on
+// study.go spends the budget of runs: on a search (search/, surface/), on fresh seeds for its winner, and on
 // other hardware and load (stress.go). knob/ says what may be tried, goal/ what is better, and trial/
 // makes the runs. verdict.go and reason.go put the outcome in words, and change/ in lines to paste.
 package tune
@@ -90,7 +90,7 @@ func load(request Request, stderr io.Writer) (workloads []trial.Workload, _ erro
 		for _, workload := range s.Workloads {
 			one, err := s.Vary(scenarios.Variation{Workload: workload})
 			if problems = append(problems, err); err == nil {
-				workloads = append(workloads, trial.Workload{Name: name + ", " + workload, Scenario: one})
+				workloads = append(workloads, trial.Workload{Name: name + "/" + workload, Scenario: one})
 			}
 		}
 	}

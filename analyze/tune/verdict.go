@@ -81,7 +81,7 @@ func (a *answer) findTradeOff() string {
 		return ""
 	}
 	far := a.front[0]
-	return fmt.Sprintf("Trade-off: %s takes %s to %s, but %s.", far.Label, y.Name, y.Spell(y.Mean(far.Record...)), a.breaches(far.Score))
+	return fmt.Sprintf("Trade-off: with %s, %s would be %s, but %s.", far.Label, y.Name, y.Spell(y.Mean(far.Record...)), a.breaches(far.Score))
 }
 
 func (a *answer) breaches(score goal.Score) string {
@@ -112,12 +112,16 @@ func (a *answer) verdict() report.Verdict {
 		}
 		detail = append([]string{a.cost()}, detail...)
 	case GoalUnmet:
-		v.Tone, v.Text = report.Bad, "No setting meets the goal, so none is recommended."
+		v.Tone, v.Text = report.Bad, "No setting of these knobs meets the goal, so none is recommended."
 		detail = append(detail, "Today, "+a.breaches(a.bench.Goal.Score(a.today.fresh, a.today.fresh))+".")
 	case Unconfirmed:
 		v.Text = "Keep today's settings: what seemed better did not hold on fresh seeds."
 	case CannotHelp:
 		v.Text = "Keep today's settings: no threshold can help."
+		if slices.ContainsFunc(a.reasons, a.restsOnAssumedMarker) {
+			v.Text = "Keep today's settings: no threshold can help, if the switch marks as assumed."
+			detail = append(detail, "No source settles which queue its marker watches. rocelab explain says how to find out.")
+		}
 	case NothingBetter:
 		v.Tone, v.Text = report.Neutral, "Keep today's settings: nothing that was tried beats them within the limits."
 		if a.bench.Goal.CountsPauses() && goal.Pauses().Mean(a.today.fresh...) == 0 {
@@ -127,6 +131,9 @@ func (a *answer) verdict() report.Verdict {
 	if a.outcome != Improved {
 		for _, c := range a.rejected {
 			detail = append(detail, fmt.Sprintf("With %s, %s.", c.Label, c.fault))
+		}
+		if beats, _ := a.bench.Goal.Beats(a.pfcAlone.fresh, a.today.fresh); beats {
+			detail = append(detail, "PFC alone does beat today's settings, as the table shows.")
 		}
 	}
 	v.Detail = output.JoinKnown(" ", append(detail, a.tradeOff)...)

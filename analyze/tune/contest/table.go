@@ -33,8 +33,10 @@ type standings struct {
 // is above both 3% and the grid's standard deviation between seeds.
 func (s *standings) against(e *entrant) string {
 	const near = 0.03
-	if s.goal.Score(e.record, s.today.record).Excess > 0 {
+	if s.breaks(e) {
 		return "breaks a limit"
+	} else if s.breaks(s.grid) {
+		return "keeps the limits"
 	}
 	for _, y := range []goal.Yardstick{goal.Pauses(), s.goal.Speeds(s.today.record...)[0]} {
 		mean, deviation := stat.MeanStdDev(y.Values(s.grid.record...), nil)
@@ -51,6 +53,8 @@ func (s *standings) against(e *entrant) string {
 	return "level"
 }
 
+func (s *standings) breaks(e *entrant) bool { return s.goal.Score(e.record, s.today.record).Excess > 0 }
+
 func markdown(all []*standings) string {
 	var summary, rows [][]string
 	for _, s := range all {
@@ -58,7 +62,11 @@ func markdown(all []*standings) string {
 		for _, e := range s.tuned {
 			pauses, verdicts = append(pauses, s.pauses(e)), append(verdicts, s.against(e))
 		}
-		summary = append(summary, []string{s.name, s.pauses(s.today), s.pauses(s.grid), strings.Join(pauses, "; "), strings.Join(verdicts, "; ")})
+		grid := s.pauses(s.grid)
+		if s.breaks(s.grid) {
+			grid += " (breaks a limit)"
+		}
+		summary = append(summary, []string{s.name, s.pauses(s.today), grid, strings.Join(pauses, "; "), strings.Join(verdicts, "; ")})
 		for _, e := range slices.Concat([]*entrant{s.today}, s.others, []*entrant{s.grid, s.tuned[0]}) {
 			rows = append(rows, s.row(e))
 		}
@@ -81,7 +89,7 @@ func (s *standings) row(e *entrant) []string {
 		}
 		row = append(row, text)
 	}
-	if s.goal.Score(e.record, s.today.record).Excess > 0 {
+	if s.breaks(e) {
 		return append(row, "broken")
 	}
 	return append(row, "kept")

@@ -45,16 +45,7 @@ func (s Score) Compare(other Score) int {
 }
 
 // Score judges the means of a record.
-func (g *Goal) Score(tried, today Record) Score { return g.score(tried, today, 0) }
-
-// CautiousScore also asks for room under each limit, of about one standard error. The best of many
-// tries tends to sit on a limit by luck, and would cross it on fresh seeds.
-func (g *Goal) CautiousScore(tried, today Record) Score {
-	const errorsInMargin = 2.6 // Student's t at six seeds
-	return g.score(tried, today, 1/errorsInMargin)
-}
-
-func (g *Goal) score(tried, today Record, caution float64) (s Score) {
+func (g *Goal) Score(tried, today Record) (s Score) {
 	for w := range tried {
 		g.checkRuns(&s, w, tried[w])
 		for i, y := range g.Speeds(today[w]) {
@@ -66,7 +57,7 @@ func (g *Goal) score(tried, today Record, caution float64) (s Score) {
 			if i == 0 {
 				s.Cost += shift.Worse / float64(len(tried))
 			}
-			if over := shift.Worse + caution*shift.Margin - float64(y.Limit.V); y.Limit.Known && over > 0 {
+			if over := shift.Worse - float64(y.Limit.V); y.Limit.Known && over > 0 {
 				s.breach(over, Breach{w, text, y.Key, over})
 			}
 		}

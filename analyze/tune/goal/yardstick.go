@@ -78,7 +78,7 @@ func (g *Goal) Speeds(today ...Samples) (speeds []Yardstick) {
 	delay := timeYardstick("queueing delay", "queue_delay_us", func(s *Sample) counter.Reading[unit.Time] { return counter.Of(s.Delay) })
 	delay.floor = float64(unit.Microsecond)
 	goodput := Yardstick{
-		Name: "goodput", Key: "goodput_gbps", Scale: float64(unit.Gbps), HigherBetter: true,
+		Name: "goodput", Key: "goodput_gbps", Scale: float64(unit.Gbps), HigherBetter: true, floor: float64(unit.Mbps),
 		Spell: func(r float64) string { return unit.Rate(r).Short() },
 		of:    func(s *Sample) float64 { return float64(s.Totals.Goodput) },
 	}
@@ -131,16 +131,17 @@ func (y Yardstick) Shift(tried, today []float64) Shift {
 	differences, base := make([]float64, len(tried)), 0.0
 	for i := range tried {
 		differences[i], base = tried[i]-today[i], base+today[i]/float64(len(tried))
-		if y.HigherBetter {
-			differences[i] = -differences[i]
-		}
 	}
-	e, base := batch.EstimateOf(differences), max(math.Abs(base), y.floor)
-	share := func(v float64) float64 {
-		if v == 0 {
-			return 0
-		}
-		return v / base
+	e := batch.EstimateOf(differences)
+	return Shift{y.worseBy(e.Mean.V, base), math.Abs(y.worseBy(e.CI95.V, base))}
+}
+
+// worseBy turns a rise into a share of today's value, which is above zero if that is for the worse.
+func (y Yardstick) worseBy(rise, today float64) float64 {
+	if rise == 0 {
+		return 0
+	} else if y.HigherBetter {
+		rise = -rise
 	}
-	return Shift{share(e.Mean.V), share(e.CI95.V)}
+	return rise / max(math.Abs(today), y.floor)
 }

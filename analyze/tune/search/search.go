@@ -1,8 +1,13 @@
-// Package search finds good settings in few runs. Start at Search: Explore spreads tries over the
-// space, Refine follows the best of them (evolve.go), and Race gives the leaders more seeds (race.go).
+// Package search finds good settings in few runs, by Bayesian optimisation. Start at Search: Explore
+// spreads tries over the space, Refine tries where the surfaces fitted to them (forecast.go) promise
+// most, and Finalists reads the best settings off those surfaces.
+//
+// A single run is too noisy to rank settings by: the best of many is mostly lucky, and breaks its
+// limits on other seeds. The surfaces average that luck away.
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -15,17 +20,167 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/tune/goal"
 	"github.com/rocelab/rocelab/analyze/tune/knob"
+	"github.com/rocelab/rocelab/analyze/tune/surface"
 	"github.com/rocelab/rocelab/analyze/tune/trial"
-	"github.com/rocelab/rocelab/fabric/counter"
 )
+
+// A Search tries settings against today's. Its steps each take the most tries that they may make; a
+// try is one run of each workload.
+type Search struct {
+	Bench *trial.Bench
+	Space *knob.Space
+	Seeds int // how many it uses, from the scenario's own on. Each costs a try of today's settings
+	// ConfirmingSeeds is how many fresh seeds the finalists will have to keep their limits on.
+	ConfirmingSeeds int
+	Source          rand.Source
+
+	// Shown holds each setting that ran on the scenario's own seed, once.
+	Shown []*Candidate
+
+	today    goal.Record // on each seed
+	readings []reading
+	// models are of the objective, the cost and each limit.
+	models []*surface.Model
+}
+
+// A reading is one try.
+type reading struct {
+	point knob.Point
+	seed  int
+	goal.Gauge
+}
+
+func (s *Search) todayOn(seed int) (record goal.Record) {
+	for _, samples := range s.today {
+		record = append(record, samples[seed:seed+1])
+	}
+	return record
+}
+
+// try runs each point on one seed, and returns the candidates of those whose seed is the scenario's own.
+func (s *Search) try(ctx context.Context, points []knob.Point, seedOf func(i int) int, cutoff *trial.Cutoff) ([]*Candidate, error) {
+	plan := trial.Plan{Cutoff: cutoff, Doing: "searching"}
+	for i, p := range points {
+		plan.Settings, plan.SeedOfEach = append(plan.Settings, s.Space.At(p)), append(plan.SeedOfEach, uint64(seedOf(i)))
+	}
+	records, err := s.Bench.Try(ctx, plan)
+	var candidates []*Candidate
+	for i, record := range records {
+		g, today := s.Bench.Goal, s.todayOn(seedOf(i))
+		s.readings = append(s.readings, reading{points[i], seedOf(i), g.Gauge(record, today, s.today)})
+		if seedOf(i) == 0 {
+			c := &Candidate{plan.Settings[i], record, g.Score(record, today)}
+			s.Shown = append(slices.DeleteFunc(s.Shown, func(old *Candidate) bool { return old.Key() == c.Key() }), c)
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates, err
+}
+
+func ownSeed(int) int { return 0 }
+
+// spread returns a Halton sequence, which leaves no large gaps. Today's other knobs are usually
+// sensible, so half of its points move only the ramp.
+func (s *Search) spread(n int) (points []knob.Point) {
+	today, ramp := s.Space.Today(), s.Space.RampKnobs()
+	all := mat.NewDense(n, len(today), nil)
+	samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(today), nil), Src: s.Source}.Sample(all)
+	for i := range n {
+		p := all.RawRowView(i)
+		if points = append(points, p); ramp > 0 && i < n/2 {
+			copy(p[ramp:], today[ramp:])
+		}
+	}
+	return points
+}
+
+// Explore tries today's point, the published thresholds and a spread of others, all on one seed.
+func (s *Search) Explore(ctx context.Context, tries int) error {
+	records, err := s.Bench.Try(ctx, trial.Plan{Settings: []knob.Setting{{}}, Seeds: trial.Seeds(0, s.Seeds), Doing: "running today's settings"})
+	if err != nil {
+		return err
+	}
+	s.today = records[0]
+	points := []knob.Point{s.Space.Today()}
+	if s.Space.RampKnobs() > 0 {
+		for _, published := range knob.Published() {
+			points = append(points, s.Space.Near(published))
+		}
+	}
+	points = append(points, s.spread(tries)...)
+	_, err = s.try(ctx, points[:tries], ownSeed, &trial.Cutoff{Today: s.today})
+	return err
+}
+
+// Refine makes rounds of tries. The seeds take turns, so that no one seed's luck shapes the surfaces.
+func (s *Search) Refine(ctx context.Context, tries int) error {
+	// A round's size does not follow the number of cores, so that every machine tries the same points.
+	const leastInRound, mostRounds = 8, 30
+	if !slices.ContainsFunc(s.Shown, func(c *Candidate) bool { return !c.ranAs(s.todayOn(0)) }) {
+		return nil // the knobs change nothing
+	}
+	for made := 0; made < tries; {
+		points := promising(s.forecast(), min(max(leastInRound, tries/mostRounds), tries-made))
+		if _, err := s.try(ctx, points, func(i int) int { return 1 + (made+i)%(s.Seeds-1) }, &trial.Cutoff{Today: s.today}); err != nil {
+			return err
+		}
+		made += len(points)
+	}
+	return nil
+}
+
+// promising picks points by expected improvement times the chance of keeping the limits (Gardner et
+// al., ICML 2014). Each pick makes its neighbours less attractive (González et al., AISTATS 2016).
+// The picks take turns to serve each finalist's caution, and the first test the leaders themselves.
+func promising(f *forecast, n int) (points []knob.Point) {
+	const reach = 0.06
+	for pick := range n {
+		caution := cautions()[pick%Finalists]
+		worth, best := make([]float64, len(f.options)), f.best(caution)
+		if best != nil && pick < Finalists-1 {
+			points = append(points, best.point)
+			continue
+		}
+		for i, o := range f.options {
+			// Squared, as a gain far past a limit would otherwise draw every try to the wrong side of it.
+			if worth[i] = math.Pow(f.chance(o, caution), 2); best != nil {
+				worth[i] *= f.improvement(o, best)
+			}
+			for _, picked := range points {
+				d := floats.Distance(o.point, picked, 2) / reach
+				worth[i] *= -math.Expm1(-d * d / 2)
+			}
+		}
+		points = append(points, f.options[floats.MaxIdx(worth)].point)
+	}
+	return points
+}
+
+// Finalists is the most that Conclude returns.
+const Finalists = 3
+
+// Conclude returns the settings that should beat today's, from the boldest to the one with most room
+// under its limits. It spends its other tries along the Pareto front.
+func (s *Search) Conclude(ctx context.Context, tries int) (finalists []*Candidate, err error) {
+	f := s.forecast()
+	var points []knob.Point
+	for _, caution := range cautions() {
+		if o := f.best(caution); o != nil && f.beatsToday(o) {
+			points = append(points, o.point)
+		}
+	}
+	candidates, err := s.try(ctx, append(slices.Clip(points), f.front(tries-len(points))...), ownSeed, nil)
+	if err != nil {
+		return nil, err
+	}
+	return slices.CompactFunc(candidates[:len(points)], func(a, b *Candidate) bool { return a.Key() == b.Key() }), nil
+}
 
 // A Candidate is a setting and how it did on the scenario's own seed.
 type Candidate struct {
 	knob.Setting
 	Record goal.Record
 	Score  goal.Score
-
-	point knob.Point
 }
 
 // Stopped reports whether one of its runs was cut short.
@@ -33,141 +188,22 @@ func (c *Candidate) Stopped() bool {
 	return slices.ContainsFunc(c.Record, func(s goal.Samples) bool { return s[0].Stopped })
 }
 
-// compare puts the better first. What a stopped run shows is too good, so it never wins a tie.
-func compare(a, b *Candidate) int {
-	if a.Stopped() != b.Stopped() && a.Score.Excess == b.Score.Excess {
-		if a.Stopped() {
-			return 1
-		}
-		return -1
-	}
-	return a.Score.Compare(b.Score)
+func (c *Candidate) ranAs(other goal.Record) bool {
+	return slices.EqualFunc(c.Record, other, func(x, y goal.Samples) bool { return x[0].Totals == y[0].Totals })
 }
 
-// A Search tries settings against today's. Its steps each take the most tries that they may make; a
-// try is one run of each workload.
-type Search struct {
-	Bench  *trial.Bench
-	Space  *knob.Space
-	Today  *Candidate
-	Source rand.Source
-
-	// Tried holds each setting once, best first.
-	Tried []*Candidate
-}
-
-func (s *Search) tries() int { return s.Bench.Runs / len(s.Bench.Workloads) }
-
-// try runs the settings at some points, and returns a candidate for each.
-func (s *Search) try(ctx context.Context, points []knob.Point, cutoff *trial.Cutoff) ([]*Candidate, error) {
-	plan := trial.Plan{Seeds: trial.Seeds(0, 1), Cutoff: cutoff, Doing: "searching"}
-	for _, p := range points {
-		plan.Settings = append(plan.Settings, s.Space.At(p))
-	}
-	records, err := s.Bench.Try(ctx, plan)
-	candidates := make([]*Candidate, len(records))
-	for i, record := range records {
-		c := &Candidate{plan.Settings[i], record, s.Bench.Goal.Score(record, s.Today.Record), clamp(points[i])}
-		if candidates[i] = c; !slices.ContainsFunc(s.Tried, func(old *Candidate) bool { return old.Key() == c.Key() }) {
-			s.Tried = append(s.Tried, c)
+// Front returns the items that no other beats on both of two measures, from the best objective to the
+// best cost. Of equals it keeps the first.
+func Front[T any](items []T, measures func(T) (objective, cost float64)) (front []T) {
+	least := math.Inf(1)
+	for _, item := range slices.SortedStableFunc(slices.Values(items), func(a, b T) int {
+		objectiveA, costA := measures(a)
+		objectiveB, costB := measures(b)
+		return cmp.Or(cmp.Compare(objectiveA, objectiveB), cmp.Compare(costA, costB))
+	}) {
+		if _, cost := measures(item); cost < least {
+			front, least = append(front, item), cost
 		}
 	}
-	slices.SortStableFunc(s.Tried, compare)
-	return candidates, err
-}
-
-func clamp(p knob.Point) knob.Point {
-	inside := make(knob.Point, len(p))
-	for i, x := range p {
-		inside[i] = min(max(x, 0), 1)
-	}
-	return inside
-}
-
-// Explore tries the published thresholds, and then a Halton sequence, which leaves no large gaps.
-// Today's other knobs are usually sensible, so half of its points move only the ramp.
-func (s *Search) Explore(ctx context.Context, tries int) error {
-	today, ramp := s.Space.Today(), s.Space.RampKnobs()
-	var points []knob.Point
-	for _, published := range knob.Published() {
-		points = append(points, s.Space.Near(published))
-	}
-	spread := mat.NewDense(tries, len(today), nil)
-	samplemv.Halton{Kind: samplemv.Owen, Q: distmv.NewUnitUniform(len(today), nil), Src: s.Source}.Sample(spread)
-	for i := range tries {
-		p := spread.RawRowView(i)
-		if ramp > 0 && i < tries/2 {
-			copy(p[ramp:], today[ramp:])
-		}
-		points = append(points, p)
-	}
-	_, err := s.try(ctx, points[:tries], &trial.Cutoff{Today: s.Today.Record})
-	return err
-}
-
-// Refine starts short runs of CMA-ES from the best so far, each with smaller steps. The second starts
-// from the best that lies well away, as the landscape has plateaus and several valleys.
-func (s *Search) Refine(ctx context.Context, tries int) error {
-	const apart = 0.3
-	steps := []float64{0.15, 0.12, 0.08, 0.04}
-	if !slices.ContainsFunc(s.Tried, func(c *Candidate) bool { return !alike(c, s.Tried[0]) }) {
-		return nil // the knobs change nothing
-	}
-	end := s.tries() + tries
-	for leg, idle := 0, 0; s.tries() < end && idle < len(steps); leg++ {
-		from, before := s.Tried[0].point, s.tries()
-		if leg%len(steps) == 1 {
-			from = s.Tried[max(slices.IndexFunc(s.Tried, func(c *Candidate) bool { return floats.Distance(c.point, from, 2) > apart }), 0)].point
-		}
-		if err := s.follow(ctx, from, steps[leg%len(steps)], min(end, before+max(tries/len(steps), population))); err != nil {
-			return err
-		}
-		if idle++; s.tries() > before {
-			idle = 0
-		}
-	}
-	return nil
-}
-
-func alike(a, b *Candidate) bool {
-	return slices.EqualFunc(a.Record, b.Record, func(x, y goal.Samples) bool { return x[0].Totals == y[0].Totals })
-}
-
-// follow evolves points until so many tries have been made, or they bring no new setting.
-func (s *Search) follow(ctx context.Context, from knob.Point, step float64, end int) (err error) {
-	evolve(from, step, s.Source, func(points []knob.Point) (ranks []float64) {
-		before := s.tries()
-		var candidates []*Candidate
-		candidates, err = s.try(ctx, points[:min(len(points), end-before)], s.cutoff())
-		if err != nil || len(candidates) < len(points) || s.tries() >= end || s.tries() == before {
-			return nil
-		}
-		return rank(candidates, points)
-	})
-	return err
-}
-
-// cutoff also stops runs that pause far more than the best so far does.
-func (s *Search) cutoff() *trial.Cutoff {
-	const times, plus = 3, 50
-	cutoff := &trial.Cutoff{Today: s.Today.Record}
-	if best := s.Tried[0]; s.Bench.Goal.CountsPauses() && best.Score.Excess == 0 && !best.Stopped() {
-		cutoff.Pauses = counter.Of(times*int64(best.Score.Objective) + plus)
-	}
-	return cutoff
-}
-
-// rank gives each candidate the number that beat it. The goal is an order and no sum, and an order is
-// all that CMA-ES uses. Of equal settings, the point that is nearer the cube goes first.
-func rank(candidates []*Candidate, points []knob.Point) []float64 {
-	ranks := make([]float64, len(candidates))
-	for i, c := range candidates {
-		ranks[i] = math.Tanh(floats.Distance(c.point, points[i], 2))
-		for _, other := range candidates {
-			if compare(other, c) < 0 {
-				ranks[i]++
-			}
-		}
-	}
-	return ranks
+	return front
 }

@@ -38,9 +38,18 @@ type Bench struct {
 type Plan struct {
 	Settings []knob.Setting
 	Seeds    []uint64 // added to each scenario's own
-	Cutoff   *Cutoff  // nil lets every run finish
-	Stress   *Stress  // nil for the workloads as they are
-	Doing    string   // for the progress bar
+	// SeedOfEach, in place of Seeds, gives each setting one seed of its own.
+	SeedOfEach []uint64
+	Cutoff     *Cutoff // nil lets every run finish
+	Stress     *Stress // nil for the workloads as they are
+	Doing      string  // for the progress bar
+}
+
+func (p Plan) seeds(setting int) []uint64 {
+	if p.SeedOfEach != nil {
+		return p.SeedOfEach[setting : setting+1]
+	}
+	return p.Seeds
 }
 
 // Seeds returns n seeds in a row.
@@ -65,9 +74,9 @@ var errInterrupted = errors.New("interrupted before there was an answer")
 func (b *Bench) Try(ctx context.Context, plan Plan) ([]goal.Record, error) {
 	var keys []runKey
 	var settings []knob.Setting
-	for _, setting := range plan.Settings {
+	for i, setting := range plan.Settings {
 		for w := range b.Workloads {
-			for _, seed := range plan.Seeds {
+			for _, seed := range plan.seeds(i) {
 				key := runKey{setting.Key(), plan.Stress, w, seed}
 				if old := b.made[key]; (old == nil || old.Stopped && plan.Cutoff == nil) && !slices.Contains(keys, key) {
 					keys, settings = append(keys, key), append(settings, setting)
@@ -88,7 +97,7 @@ func (b *Bench) Try(ctx context.Context, plan Plan) ([]goal.Record, error) {
 	for i, setting := range plan.Settings {
 		records[i] = make(goal.Record, len(b.Workloads))
 		for w := range b.Workloads {
-			for _, seed := range plan.Seeds {
+			for _, seed := range plan.seeds(i) {
 				records[i][w] = append(records[i][w], b.made[runKey{setting.Key(), plan.Stress, w, seed}])
 			}
 		}
@@ -122,7 +131,7 @@ func (b *Bench) run(ctx context.Context, key runKey, setting knob.Setting, cutof
 	}
 	defer s.Close()
 	if cutoff != nil {
-		if sample := cutoff.watch(ctx, b.Goal, s, key.workload); sample != nil {
+		if sample := watch(ctx, b.Goal, s, cutoff.Today[key.workload][key.seed].Totals); sample != nil {
 			return sample, nil
 		}
 	}

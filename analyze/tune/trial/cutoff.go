@@ -13,24 +13,23 @@ import (
 // A Cutoff says when a run can no longer win. It rests only on counts that cannot fall again, and on
 // runs made before, so it stops no winner and does not depend on timing.
 type Cutoff struct {
-	Today goal.Record // on the one seed that is being run
-	// Pauses, when known, is the most that a workload may send.
-	Pauses counter.Count
+	Today goal.Record // on the seeds from zero on
 }
 
-// A run that is merely over its limit goes on, as it shows the trade-off. It stops at this much more.
-const farOver = 0.5
+// A run that is merely over its limit goes on, as it shows the trade-off. It stops when it is
+// far over, or has far more pauses than today's run and some to spare.
+const farOver, farMorePauses, somePauses = 0.3, 4, 250
 
 // watch advances a run in steps. It returns a sample if it gave the run up, and nil if the run ended.
-func (c *Cutoff) watch(ctx context.Context, g *goal.Goal, s *sim.Simulation, workload int) *goal.Sample {
+func watch(ctx context.Context, g *goal.Goal, s *sim.Simulation, today result.Totals) *goal.Sample {
 	const looks = 6 // in the time that today's run takes
-	today := c.Today[workload][0].Totals
 	for until := max(today.End/looks, unit.Microsecond); !s.Advance(ctx, until); until += max(today.End/looks, until/looks, unit.Microsecond) {
 		run := s.Result()
 		soonest := soonestCompletion(run, s.Warmup)
 		drops := run.Totals.Drops > 0 && today.Drops == 0
 		slow := today.FCTMean.Known && float64(soonest.FCTMean.V) > float64(today.FCTMean.V)*(1+float64(g.Mean)+farOver)
-		if !g.NoLimits && (drops || slow) || c.Pauses.Known && run.Totals.PauseFrames > c.Pauses.V {
+		pauses := g.CountsPauses() && today.Drops == 0 && run.Totals.PauseFrames > farMorePauses*(today.PauseFrames+somePauses)
+		if !g.NoLimits && (drops || slow) || pauses {
 			run.Totals.Completion = soonest
 			sample := g.Sample(s.Fabric, run)
 			sample.Stopped = true
