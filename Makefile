@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint validate validation-page trial trial-page dist bench
+.PHONY: build test lint validate validation-page trial trial-page dist bench tuning-page
 
 build:
 	go build -o rocelab ./cmd/rocelab
@@ -42,6 +42,9 @@ dist:
 		rm -r dist/$$name; \
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) rocelab-* > SHA256SUMS
+
+tuning-page:
+	go run ./analyze/tune/contest -page docs/tuning.md
 
 # BENCH picks benchmarks by name. HTSIM and HPCC_NS3 may name the peers' binaries, by absolute path.
 BENCH ?= OneThread|TwoThreads|Explain
