@@ -60,7 +60,7 @@ func heldKB() float64 {
 }
 
 // This collects 1,000 rounds by both ways from a switch and three hosts, and reads them back.
-func BenchmarkMemoryOver1000Rounds(b *testing.B) {
+func BenchmarkMemory(b *testing.B) {
 	const mostGrowthKB = 1000
 	for b.Loop() {
 		s := started(b, incast, lab.Options{})
