@@ -30,7 +30,7 @@ func started(b *testing.B, scenario string, o lab.Options) *session {
 
 func rounds(b *testing.B, s *session, n int) {
 	for range n {
-		if err := s.take(b.Context(), ""); err != nil {
+		if err := s.keep(b.Context(), "", s.fleet.poll(b.Context(), endless)); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -25,7 +25,7 @@ const mostKept = 16 * unit.MB
 // aroundCommand takes a snapshot, runs the command and takes another, however the command ends:
 // Ctrl-C is how an endless benchmark is stopped.
 func (s *session) aroundCommand(ctx context.Context) error {
-	if err := s.take(ctx, "before"); err != nil {
+	if err := s.keep(ctx, "before", s.fleet.pollFresh(ctx)); err != nil {
 		return fmt.Errorf("%w, so the command was not run", err)
 	}
 	var kept transcript
@@ -50,7 +50,8 @@ func (s *session) aroundCommand(ctx context.Context) error {
 	if fault != nil {
 		ending, fault = fault.Error(), fmt.Errorf("the command failed: %w", fault)
 	}
-	err := s.take(context.WithoutCancel(ctx), "after")
+	ctx = context.WithoutCancel(ctx)
+	err := s.keep(ctx, "after", s.fleet.poll(ctx, endless))
 	if s.writer != nil {
 		log := fmt.Sprintf("$ %s\n%s\n%s\n", shellquote.Join(s.Command...), kept.text(), ending)
 		err = errors.Join(err, s.writer.AddCommand(s.fleet.masker.Replace(log)))

@@ -9,13 +9,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rocelab/rocelab/analyze/inventory"
-	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/linux"
 	"github.com/rocelab/rocelab/collect/nxcli"
@@ -42,12 +38,6 @@ type device struct {
 
 	failures          int
 	firstError, fails string // fails is the last round's error
-}
-
-// A way is one poller of a device.
-type way struct {
-	capture.Poller
-	hasSettings bool // false again after a failure, which may have been a restart
 }
 
 // credentials tell the logins that share a gate.
@@ -97,7 +87,7 @@ func (f *fleet) overSSH(ctx context.Context, t target, keys *keyring) capture.Po
 		c.proof = string(t.Kind) + " " + s.KeyFile
 	}
 	g := f.gate(c, patience, o.Password.IsSet())
-	o.Turn = func(ctx context.Context) (func(error), error) { return g.enter(ctx, t.Name) }
+	o.Turn = func(ctx context.Context) (func(error), error) { return g.enter(ctx, t.Name, t.Kind) }
 	if t.Kind == capture.Linux {
 		return linux.Over(f.dialer, o, t.sudo)
 	}
@@ -116,46 +106,6 @@ func (f *fleet) overSNMP(ctx context.Context, t target, keys *keyring) capture.P
 	o.AuthPassword, o.PrivPassword = keys.get(ctx, s.AuthPassword, "SNMP auth_password"), keys.get(ctx, s.PrivPassword, "SNMP priv_password")
 	c := credentials{capture.SNMP, s.User, o.AuthPassword.Reveal(), s.AuthProtocol}
 	return &gated{Poller: snmp.NewPoller(o), gate: f.gate(c, patience, false), device: t.Name}
-}
-
-// poll makes one round. A device's time starts when its turn comes.
-func (f *fleet) poll(ctx context.Context) capture.Snapshot {
-	s := capture.Snapshot{Devices: make([]capture.Device, len(f.devices))}
-	var group errgroup.Group
-	group.SetLimit(f.parallel)
-	for i, d := range f.devices {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				s.Devices[i] = d.poll(ctx, f.masker)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // the errors are in the snapshot
-	return s
-}
-
-func (d *device) poll(ctx context.Context, masker *strings.Replacer) capture.Device {
-	ctx, cancel := context.WithTimeoutCause(ctx, d.timeout, fmt.Errorf("the device's timeout is %v", d.timeout))
-	defer cancel()
-	replies, faults := make([][]capture.Reply, len(d.ways)), make([]string, len(d.ways))
-	var ways sync.WaitGroup
-	for i, w := range d.ways {
-		ways.Go(func() {
-			var err error
-			replies[i], err = w.Poll(ctx, !w.hasSettings)
-			if w.hasSettings = err == nil; err != nil {
-				faults[i] = output.Clean(masker.Replace(err.Error()))
-			}
-		})
-	}
-	ways.Wait()
-	polled := capture.Device{Name: d.name, Kind: d.kind, Replies: slices.Concat(replies...), Error: output.JoinKnown("; and ", faults...)}
-	for i := range polled.Replies {
-		reply := &polled.Replies[i]
-		reply.Text, reply.Unknown = masker.Replace(reply.Text), masker.Replace(reply.Unknown)
-	}
-	return polled
 }
 
 // record counts a snapshot's failures, and returns which devices have begun or ceased to fail.
@@ -207,7 +157,7 @@ func someOf(names []string) string {
 func (f *fleet) close() {
 	for _, d := range f.devices {
 		for _, w := range d.ways {
-			_ = w.Close() // all that it read is stored
+			w.close()
 		}
 	}
 	_ = f.dialer.Close()

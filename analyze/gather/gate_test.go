@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/collect/remote"
 )
 
 func TestGate(t *testing.T) {
@@ -24,6 +25,7 @@ func TestGate(t *testing.T) {
 		"one login, then the rest at once": {nil, time.Second, 20, 2 * time.Second, ""},
 		"a rejection stops all":            {[]error{capture.ErrRejected}, 4 * time.Second, 1, 4 * time.Second, "rejected the same credentials"},
 		"a failure passes the turn":        {[]error{cut}, time.Second, 20, 3 * time.Second, ""},
+		"a short timeout is silence":       {[]error{remote.ErrUnjudged, remote.ErrUnjudged}, time.Second, 2, 2 * time.Second, "gave no verdict"},
 		"silence is tried twice":           {[]error{cut, cut}, time.Minute, 2, 70 * time.Second, "gave no verdict"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -34,7 +36,7 @@ func TestGate(t *testing.T) {
 			g, start := newGate(10*time.Second, true), time.Now()
 			for range 20 {
 				devices.Go(func() {
-					leave, err := g.enter(t.Context(), "leaf")
+					leave, err := g.enter(t.Context(), "leaf", capture.NXOS)
 					if err != nil {
 						if c.refusal == "" || !strings.Contains(err.Error(), c.refusal) {
 							t.Errorf("%s: %v", name, err)
@@ -59,9 +61,9 @@ func TestGate(t *testing.T) {
 func TestOnlyAPasswordIsGivenUpAfterItWorked(t *testing.T) {
 	for _, isPassword := range []bool{true, false} {
 		g := newGate(time.Minute, isPassword)
-		g.record("a", nil)
-		g.record("b", capture.ErrRejected)
-		if err := g.refusal(); (err != nil) != isPassword {
+		g.record("a", capture.NXOS, nil)
+		g.record("b", capture.NXOS, capture.ErrRejected)
+		if err := g.refusal(capture.NXOS); (err != nil) != isPassword {
 			t.Errorf("password %t: %v", isPassword, err)
 		}
 	}

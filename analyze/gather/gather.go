@@ -1,9 +1,9 @@
 // Package gather is the collect command: it polls an inventory's devices round by round, and stores
 // and shows what they say. Start at Do.
 //
-// plan.go chooses the devices and fetches their secrets, gate.go guards their accounts, fleet.go makes
-// one round, and command.go runs a benchmark between two. rates.go turns growth into rows, which
-// table.go, data.go and metrics.go show.
+// plan.go chooses the devices and fetches their secrets, gate.go guards their accounts, fleet.go holds
+// their logins, poll.go makes one round, and command.go runs a benchmark between two. rates.go turns
+// growth into rows, which table.go, data.go and metrics.go show.
 package gather
 
 import (
@@ -138,7 +138,7 @@ func (s *session) repeat(ctx context.Context) error {
 	}
 	for hasWarned := false; ; {
 		due := time.Now().Add(interval)
-		err := s.take(ctx, "")
+		err := s.keep(ctx, "", s.fleet.poll(ctx, max(interval/2, time.Second)))
 		switch {
 		case ctx.Err() != nil && count == 0 && s.summary.Taken > 0:
 			return nil
@@ -157,11 +157,10 @@ func (s *session) repeat(ctx context.Context) error {
 	}
 }
 
-// take makes, stores and shows one snapshot. One that Ctrl-C cuts short is dropped.
-func (s *session) take(ctx context.Context, label string) error {
-	snapshot := s.fleet.poll(ctx)
-	if err := ctx.Err(); err != nil {
-		return err
+// keep stores and shows one snapshot. One that Ctrl-C has cut short is dropped.
+func (s *session) keep(ctx context.Context, label string, snapshot capture.Snapshot) error {
+	if ctx.Err() != nil {
+		return errors.New("stopped before the snapshot was whole")
 	}
 	snapshot.Label = label
 	stored := make(chan error, 1)

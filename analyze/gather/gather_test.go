@@ -2,6 +2,7 @@ package gather
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -18,10 +19,13 @@ import (
 	"time"
 
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/remote"
 	"github.com/rocelab/rocelab/collect/secret"
 	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -43,15 +47,25 @@ func (f *fake) Poll(ctx context.Context, withSettings bool) ([]capture.Reply, er
 		}
 	}
 	text := fmt.Sprintf("Port Mode Oper(VL bmap) RxPPP TxPPP\nEthernet1/1 On On (8) 0 %d\ntr0ub4dor\n", 50*f.polls)
-	return []capture.Reply{{Via: capture.SSH, Command: "show interface priority-flow-control", At: time.Now(), Text: text}}, nil
+	replies := []capture.Reply{{Via: capture.SSH, Command: "show interface priority-flow-control", At: time.Now(), Text: text}}
+	if withSettings {
+		replies = append(replies, capture.Reply{Via: capture.SSH, Command: "show running-config", At: time.Now(), Unknown: "refused"})
+	}
+	return replies, nil
+}
+
+func fleetOf(timeout time.Duration, fakes ...*fake) *fleet {
+	f := &fleet{parallel: 2, dialer: &remote.Dialer{}, masker: secret.Masker([]secret.Text{secret.Of("tr0ub4dor")})}
+	for i, poller := range fakes {
+		f.devices = append(f.devices, &device{name: fmt.Sprint("leaf", i+1), kind: capture.NXOS, timeout: timeout, ways: []*way{{Poller: poller}}})
+	}
+	return f
 }
 
 func collectFrom(ctx context.Context, r Request, fakes ...*fake) (string, error) {
-	f := &fleet{parallel: 2, dialer: &remote.Dialer{}, masker: secret.Masker([]secret.Text{secret.Of("tr0ub4dor")})}
-	for i, poller := range fakes {
-		f.devices = append(f.devices, &device{name: fmt.Sprint("leaf", i+1), kind: capture.NXOS, timeout: time.Second, ways: []*way{{Poller: poller}}})
-	}
 	var stdout bytes.Buffer
+	f := fleetOf(cmp.Or(r.Timeout, time.Second), fakes...)
+	defer f.close()
 	err := (&session{Request: r, stdout: &stdout, stderr: io.Discard, fleet: f}).run(ctx)
 	return stdout.String(), err
 }
@@ -129,6 +143,18 @@ func TestCSVLeavesTheUnknownEmpty(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAPortsNameStaysText(t *testing.T) {
+	port := collect.PortCounts{Name: "=A1\x1b[2J\u009b\n", Counts: seen.Counts{{Measure: seen.PauseTx, Value: 1}}}
+	growth := collect.Growth{Device: "a", Interval: seen.Shown(unit.Second, source.Position{}), Ports: []collect.PortCounts{port}}
+	r := newRound(2, capture.Snapshot{Devices: make([]capture.Device, 1)}, []collect.Growth{growth})
+	for format, want := range map[output.Format]string{output.Text: " =A1[2J ", output.CSV: ",'=A1[2J ,", output.JSON: `"=A1[2J "`} {
+		var shown strings.Builder
+		if err := viewFor(format, &shown).show(r); err != nil || !strings.Contains(shown.String(), want) {
+			t.Errorf("%v: got %q, %v", format, shown.String(), err)
+		}
+	}
 }
 
 func TestMetricsAddUpAndStayOnLoopback(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/fabric/counter"
@@ -67,7 +68,7 @@ func newRound(number int, s capture.Snapshot, step []collect.Growth) round {
 			in, out := of(seen.IngressDrops), of(seen.EgressDrops)
 			drops := in.V + max(out.V, of(seen.WatchdogDrops).V)
 			d.Ports = append(d.Ports, portGrowth{
-				counted.Name, of(seen.TxBytes), of(seen.RxBytes), of(seen.PauseTx), of(seen.PauseRx), of(marks), of(seen.CNPsSent), of(seen.CNPsHandled),
+				output.Clean(counted.Name), of(seen.TxBytes), of(seen.RxBytes), of(seen.PauseTx), of(seen.PauseRx), of(marks), of(seen.CNPsSent), of(seen.CNPsHandled),
 				counter.Count{V: drops, Known: drops > 0 || in.Known && out.Known},
 			})
 		}

@@ -36,12 +36,15 @@ var (
 func (d *Dialer) authenticate(ctx context.Context, config *ssh.ClientConfig, h *hop) (*proof, error) {
 	p := &proof{hop: h}
 	config.AuthCallback = func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
-		if h.turn != nil && p.endTurn == nil {
+		hadSentKeys := p.keysSent
+		method, err := p.next(state)
+		onlyKeys := p.keysSent && !hadSentKeys
+		if err == nil && h.turn != nil && p.endTurn == nil && (!onlyKeys || !h.password.IsSet()) {
 			if p.endTurn, p.heldBack = h.turn(ctx); p.heldBack != nil {
 				return nil, p.heldBack
 			}
 		}
-		return p.next(state)
+		return method, err
 	}
 	return p, d.gatherKeys(ctx, p, h)
 }

@@ -32,10 +32,13 @@ type Options struct {
 	Config              string // in place of ~/.ssh/config
 	Jump                string // as ProxyJump takes it
 	LegacyAlgorithms    bool
-	// Turn, if set, is asked once the device has answered and before any credential goes to it. It may
-	// wait or refuse, and done is given the login's outcome.
+	// Turn, if set, is asked just before the password goes to the device or, if there is none, the keys:
+	// a login by key says nothing of the password. It may wait or refuse, and done is given the outcome.
 	Turn func(ctx context.Context) (done func(error), err error)
 }
+
+// ErrUnjudged is wrapped by the error for a password that got no verdict, and may have counted as wrong.
+var ErrUnjudged = errors.New("it is not sent again, as it may be wrong")
 
 // A Dialer is shared by all devices, which then share their jump hosts' connections too. The zero
 // Dialer uses no agent, and no file that Options do not name.
@@ -159,7 +162,7 @@ func (d *Dialer) login(ctx context.Context, h *hop, through *Conn, a *account) (
 	case proof.heldBack != nil:
 		return nil, proof.heldBack
 	case ctx.Err() != nil && proof.passwordSent && !a.accepted:
-		a.refusal = fmt.Errorf("%w; it is not sent again, as it may be wrong", GaveUp(ctx, "a verdict on the password"))
+		a.refusal = fmt.Errorf("%w; %w", GaveUp(ctx, "a verdict on the password"), ErrUnjudged)
 		return nil, a.refusal
 	case ctx.Err() != nil:
 		return nil, GaveUp(ctx, "the login")
