@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -16,9 +17,10 @@ import (
 type piece struct {
 	*reader
 	file    text.File
-	name    string   // of the device, once it is known
-	inText  bool     // the text itself gives the name
-	folders []string // below the one that all the files share
+	root    *sysroot.Root // of a snapshot, whose file has only a name
+	name    string        // of the device, once it is known
+	inText  bool          // the text itself gives the name
+	folders []string      // below the one that all the files share
 	says    func() []string
 }
 
@@ -29,13 +31,19 @@ func (r *reader) cut(file text.File) (pieces []*piece) {
 			continue
 		}
 		p := &piece{reader: r, file: part, says: sync.OnceValue(func() []string { return r.claims(part) })}
-		// Devices that nobody has named all answer to these.
-		if names := r.hostnames(part); len(names) > 0 && !slices.Contains([]string{"switch", "localhost"}, nameKey(names[0])) {
-			p.name, p.inText = names[0], true
+		if names := r.hostnames(part); len(names) > 0 {
+			p.nameAs(names[0])
 		}
 		pieces = append(pieces, p)
 	}
 	return pieces
+}
+
+// nameAs takes the name that a piece gives itself, unless all devices that nobody has named answer to it.
+func (p *piece) nameAs(name string) {
+	if !slices.Contains([]string{"", "switch", "localhost"}, nameKey(name)) {
+		p.name, p.inText = name, true
+	}
 }
 
 // ShortName drops a name's domain, and the serial number that CDP puts after it.
@@ -72,7 +80,7 @@ func (l *Lab) add(pieces []*piece) (err error) {
 		l.Switches, name, err = append(l.Switches, s), &s.Name, addLoose(pieces, s)
 	} else {
 		h := &seen.Host{}
-		l.Hosts, name, err = append(l.Hosts, h), &h.Name, pieces[0].readHost(filesOf(pieces), h)
+		l.Hosts, name, err = append(l.Hosts, h), &h.Name, readHost(pieces, h)
 	}
 	namer := pieces[max(slices.IndexFunc(pieces, func(p *piece) bool { return p.inText }), 0)]
 	if namer.name == "" {

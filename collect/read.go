@@ -14,6 +14,7 @@ import (
 	"github.com/rocelab/rocelab/collect/cabling"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/pcap"
+	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -84,6 +85,9 @@ type unread struct{ error }
 func (u unread) Unwrap() error { return u.error }
 
 func (g *gathering) addFolder(ctx context.Context, folder string) error {
+	if sysroot.IsPart(folder) {
+		return g.addSnapshotFolder(ctx, filepath.Join(folder, ".."))
+	}
 	var faults []error
 	at, known := source.Position{File: folder}, false
 	err := fs.WalkDir(os.DirFS(folder), ".", func(inner string, entry fs.DirEntry, err error) error {
@@ -102,6 +106,12 @@ func (g *gathering) addFolder(ctx context.Context, folder string) error {
 		case entry.IsDir() && capture.Holds(path):
 			faults, known = append(faults, g.addCapture(ctx, path)), true
 			return fs.SkipDir
+		case entry.IsDir() && sysroot.IsPart(path):
+			return fs.SkipDir
+		case entry.IsDir() && sysroot.HoldsFolder(path):
+			if faults, known = append(faults, g.addSnapshotFolder(ctx, path)), true; sysroot.IsWhole(path) {
+				return fs.SkipDir
+			}
 		case !isHidden && !entry.IsDir():
 			err := g.addEntry(ctx, path)
 			if _, isUnread := errors.AsType[unread](err); isUnread {
@@ -152,8 +162,9 @@ func (g *gathering) open(ctx context.Context, path string, add func(text.File) e
 		return unread{err}
 	}
 	defer func() { _ = opened.Close() }() // nothing was written
-	stream := bufio.NewReaderSize(opened, pcap.HeadLength)
-	if head, _ := stream.Peek(pcap.HeadLength); pcap.Holds(head) {
+	stream := bufio.NewReaderSize(opened, max(pcap.HeadLength, sysroot.HeadLength))
+	head, _ := stream.Peek(stream.Size())
+	if pcap.Holds(head) {
 		summary, err := g.captures.Read(ctx, path, stream)
 		if err != nil {
 			return unread{err}
@@ -161,6 +172,15 @@ func (g *gathering) open(ctx context.Context, path string, add func(text.File) e
 		g.take(path)
 		g.lab.Captures = append(g.lab.Captures, summary)
 		return nil
+	}
+	if sysroot.IsArchive(head) {
+		bundle, err := sysroot.ReadArchive(ctx, path, stream)
+		if errors.Is(err, sysroot.ErrNoHost) {
+			return unread{err}
+		} else if err != nil {
+			return err
+		}
+		return g.addBundle(path, bundle)
 	}
 	file, err := text.ReadFrom(path, stream, size)
 	if err != nil {

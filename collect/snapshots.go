@@ -92,7 +92,7 @@ func (g *gathering) addTallied() error {
 // takePieces removes and returns the loose files of the switch or host that has one of the names.
 func (g *gathering) takePieces(isHost bool, names ...string) (taken []*piece) {
 	g.pieces = slices.DeleteFunc(g.pieces, func(p *piece) bool {
-		isIts := p.name != "" && (p.readHost != nil) == isHost &&
+		isIts := p.name != "" && p.isOfSwitches() != isHost &&
 			slices.ContainsFunc(names, func(name string) bool { return nameKey(name) == nameKey(p.name) })
 		if isIts {
 			taken = append(taken, p)

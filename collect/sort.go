@@ -78,6 +78,7 @@ var (
 	// notADevice matches the words with which people name a command's output, a NIC or just a file.
 	notADevice = regexp.MustCompile(`(?i)^(sh|show|run|running|startup|typed|config|conf|cfg|qos|pfc|lldp|cdp|version|int|interface|queuing|` +
 		`policy|class|counters|ethtool|mlnx|mlxconfig|mstconfig|rdma|roce|rocev|hw|nccl|env|perftest|ib|ip|sys|ports|` +
+		`proc|lscpu|lspci|irq|interrupts|softirqs|sched|cgroup|pressure|crictl|cmdline|sysinfo|snap|snapshot|read|t|` +
 		`file|paste|part|out|output|log|capture|test|try|day|before|after|txt|json|` +
 		`mlx|bnxt|irdma|ice|nic|eth|ethernet|bond|cx|connectx|mt|(en[ospx]|rocep)\d\w*)\d*$`)
 	numberedName = regexp.MustCompile(`^\pL.*\d[\pL\pN]*`)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/collect/capture"
-	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -47,8 +46,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 	)
 	if d.kind == capture.Linux {
 		h := &seen.Host{Timing: d.timing(whole, at)}
-		shown = slices.DeleteFunc(shown, func(f text.File) bool { return !nic.Holds(f) })
-		err = readNIC(append(filesOf(loose(true, d.name)), shown...), h)
+		err = readHost(slices.Concat(loose(true, d.name), d.feeds[0].firstReads(), hostPieces(shown)), h)
 		for _, n := range h.NICs {
 			n.Counts = whole.countsOf(func(name string) bool { return name == NICName(n) || name != "" && slices.Contains(namesOf(n), name) })
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // A Tally follows the counters of a capture's devices from snapshot to snapshot. It keeps only each
-// command's latest reply, so its size does not depend on their number. The zero Tally is ready.
+// command's latest reply, and a host's first, so its size does not depend on their number. The zero Tally is ready.
 type Tally struct {
 	dir            string
 	snapshots      int
@@ -62,6 +62,7 @@ type tallied struct {
 // A feed is a device's replies by one way. The ways fail apart, so their counters are followed apart.
 type feed struct {
 	latest []answer // one for each command, oldest first
+	first  []answer // of a host: each command's first, once it has a later one
 	meter  meter
 }
 
@@ -120,9 +121,9 @@ func (d *tallied) add(device capture.Device, folder string) Growth {
 			a.file = text.File{Name: filepath.Join(folder, reply.File), Text: device.Content(reply)}
 		}
 		if reply.Via == capture.SNMP {
-			d.feeds[1].keep(a)
+			d.feeds[1].keep(a, false)
 		} else {
-			d.feeds[0].keep(a)
+			d.feeds[0].keep(a, d.kind == capture.Linux)
 		}
 	}
 	var spans []span
@@ -153,10 +154,13 @@ func (d *tallied) clocks(device capture.Device) map[capture.Via]time.Time {
 }
 
 // keep lets no refusal replace what a command once showed.
-func (f *feed) keep(a answer) {
+func (f *feed) keep(a answer, keepFirst bool) {
 	if i := slices.IndexFunc(f.latest, func(old answer) bool { return old.command == a.command }); i >= 0 {
 		if a.unknown != "" && f.latest[i].file.Text != "" {
 			return
+		}
+		if old := f.latest[i]; keepFirst && old.file.Text != "" && !slices.ContainsFunc(f.first, func(first answer) bool { return first.command == a.command }) {
+			f.first = append(f.first, old)
 		}
 		f.latest = slices.Delete(f.latest, i, i+1)
 	}
@@ -170,6 +174,14 @@ func (f *feed) files() (files []text.File) {
 		}
 	}
 	return files
+}
+
+// firstReads returns what a host's /proc and /sys held at first, against which their growth is judged.
+func (f *feed) firstReads() (pieces []*piece) {
+	for _, a := range f.first {
+		pieces = append(pieces, &piece{reader: hostFiles, file: a.file})
+	}
+	return pieces
 }
 
 // read returns the counters that a feed gave in this round. Faults are reported when the Lab is made.

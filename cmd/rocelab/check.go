@@ -37,6 +37,7 @@ judged, unless that is waived with a reason. It exits 2 on bad input.`,
 		},
 	}
 	formatFlag(command, &request.Format, output.Text, output.JSON, output.CSV)
+	localFlag(command)
 	platformFlag(command, &request.Platform)
 	countFlag(command, &dscp, "dscp", 0, device.DSCPs-1, "require RoCE with DSCP `N` to be lossless")
 	flags := command.Flags()

@@ -13,6 +13,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/catalog"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -93,6 +94,27 @@ func needs(what string) cobra.PositionalArgs {
 			return errors.New("nothing to work on: name " + what)
 		}
 		return nil
+	}
+}
+
+// localFlag adds --local, which stands for this host's /proc and /sys among a command's paths.
+func localFlag(command *cobra.Command) {
+	local, args, run := command.Flags().Bool("local", false, "read this host's /proc and /sys, twice"), command.Args, command.RunE
+	command.Args = func(command *cobra.Command, arguments []string) error {
+		if *local {
+			return nil
+		}
+		return args(command, arguments)
+	}
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		if *local {
+			root, err := sysroot.Local()
+			if err != nil {
+				return err
+			}
+			arguments = append(arguments, root)
+		}
+		return run(command, arguments)
 	}
 }
 

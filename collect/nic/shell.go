@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -35,8 +36,6 @@ type command struct {
 }
 
 var (
-	// As in "[root@a dir]# ", "(env) me@a:~/dir$ ", "a:~ # ", "bash-5.1$ " and "$ ".
-	prompt = regexp.MustCompile(`^(?:\(.{0,40}?\) ?)*(?:\[?[\w.\\-]+@([\w.-]+)(?:[: ] ?(\S*?))?\]? ?[#$%]|([\w.-]+):([~/]\S*) ?[#$]|(?:ba)?sh-[\d.]+[#$]|[$❯]|(\++|#+|[-=*]{2,}))(?: (.*)|([a-zA-Z./].*))?$`)
 	// Pipes, lists and redirections of errors, and the words between them.
 	shellToken = regexp.MustCompile(`2>\S+|[|;&]+|>+|[^\s|;&>]+`)
 	unquote    = strings.NewReplacer(`"`, "", `'`, "")
@@ -117,7 +116,7 @@ func (r *reader) readCommand(line string) bool {
 	typed, prompted := line, false
 	var match []string
 	if strings.ContainsAny(line, "#$%+=*") || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "❯") {
-		match = prompt.FindStringSubmatch(line)
+		match = paste.ShellPrompt.FindStringSubmatch(line)
 	}
 	if match != nil {
 		typed, prompted = match[6]+match[7], match[5] == "" || match[5][0] == '+'

@@ -1,0 +1,105 @@
+package collect
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/rocelab/rocelab/collect/sysroot"
+	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
+)
+
+// rootReaders read a host's /proc and /sys, whatever they came in. They run after the readers of its texts.
+var rootReaders = []func(*sysroot.Root, *seen.Host) error{}
+
+// hostFiles stands for rootReaders among the readers. Its pieces are a snapshot or a text that lists files.
+var hostFiles = &reader{
+	what:  "a host's /proc and /sys",
+	holds: sysroot.HoldsText,
+	split: sysroot.Split, hostnames: sysroot.Hostnames, claims: func(f text.File) []string { return rootClaims(sysroot.FromText(f)) },
+}
+
+// rootClaims leaves out counters, as a second file of those is a second read.
+func rootClaims(root *sysroot.Root) (claims []string) {
+	root = sysroot.Join(root)
+	for _, name := range []string{"/proc/cmdline", "/sys/devices/system/cpu/cpu0/topology/thread_siblings_list"} {
+		if root.File(name) != nil {
+			claims = append(claims, name)
+		}
+	}
+	return claims
+}
+
+// readHost gives each reader its own of one host's pieces.
+func readHost(pieces []*piece, into *seen.Host) error {
+	var roots []*sysroot.Root
+	files := map[*reader][]text.File{}
+	for _, p := range pieces {
+		switch {
+		case p.root != nil:
+			roots = append(roots, p.root)
+			for _, output := range p.root.Outputs {
+				for _, r := range readersOf(output) {
+					files[r] = append(files[r], output)
+				}
+			}
+		case p.reader == hostFiles:
+			roots = append(roots, sysroot.FromText(p.file))
+		default:
+			files[p.reader] = append(files[p.reader], p.file)
+		}
+	}
+	var faults []error
+	for _, r := range readers {
+		if r.readHost != nil && files[r] != nil {
+			faults = append(faults, r.readHost(files[r], into))
+		}
+	}
+	if roots != nil {
+		root := sysroot.Join(roots...)
+		for _, read := range rootReaders {
+			faults = append(faults, read(root, into))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// hostPieces returns a piece for each of a host's readers that knows one of the files.
+func hostPieces(files []text.File) (pieces []*piece) {
+	for _, file := range files {
+		for _, r := range readers {
+			if !r.isOfSwitches() && r.holds(file) {
+				pieces = append(pieces, &piece{reader: r, file: file})
+			}
+		}
+	}
+	return pieces
+}
+
+func (g *gathering) addSnapshotFolder(ctx context.Context, folder string) error {
+	if g.taken[absolute(folder)] {
+		return nil
+	}
+	bundle, err := sysroot.ReadFolder(ctx, folder)
+	if err != nil {
+		return err
+	}
+	return g.addBundle(folder, bundle)
+}
+
+func (g *gathering) addBundle(path string, bundle *sysroot.Bundle) error {
+	g.take(path)
+	for _, root := range bundle.Roots {
+		// Snapshots that name no host are two reads of one only if they show the same boot.
+		if i := slices.IndexFunc(g.pieces, func(p *piece) bool { return p.root != nil && p.root.SharesBoot(root) }); i >= 0 {
+			g.pieces[i].root = sysroot.Join(g.pieces[i].root, root)
+			continue
+		}
+		p := &piece{reader: hostFiles, root: root, file: text.File{Name: filepath.Join(root.Origin, "proc")}, says: func() []string { return rootClaims(root) }}
+		p.nameAs(root.Name)
+		g.pieces = append(g.pieces, p)
+	}
+	return nil
+}
