@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -59,7 +60,11 @@ func (r *results) measurePainter(m measure) painter {
 		if m.spell(least) == m.spell(most) { // a difference too small to print is not worth a colour
 			return report.Lowest
 		}
-		return report.Lowest + report.Shade(math.Min(report.Levels*(mean-least)/(most-least), report.Levels-1))
+		share := (mean - least) / (most - least)
+		if least == 0 { // a few pauses or drops must not look like none
+			return report.Lowest + report.Shade(math.Ceil((report.Levels-1)*share))
+		}
+		return report.Lowest + report.Shade(min(report.Levels*share, report.Levels-1))
 	}
 	p := painter{heading: m.label(), cell: func(point *summary) report.HeatCell {
 		if mean := point.estimate(m.place).Mean; mean.Known {
@@ -103,7 +108,11 @@ func (r *results) mapSections(measures []measure, html bool) (sections []report.
 			section.Heading += fmt.Sprintf(" (the first %d of %s maps; the table has every point)", most, output.Count(layers))
 		}
 		for layer := range min(layers, most) {
-			section.Blocks = append(section.Blocks, r.heatMap(p, axes, layer))
+			m := r.heatMap(p, axes, layer)
+			if html { // a figure is named for screen readers
+				m.Title = cmp.Or(m.Title, p.heading)
+			}
+			section.Blocks = append(section.Blocks, m)
 		}
 		sections = append(sections, section)
 	}
