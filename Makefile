@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint validate validation-page trial trial-page dist bench tuning-page
+.PHONY: build test test-slurm lint validate validation-page trial trial-page dist bench tuning-page
 
 build:
 	go build -o rocelab ./cmd/rocelab
@@ -11,6 +11,10 @@ test:
 	go test ./...
 	@test -x /usr/sbin/sshd || echo "Skipped the tests against OpenSSH: install openssh-server to run them."
 	@test -x /usr/sbin/snmpd && command -v snmpbulkwalk >/dev/null || echo "Skipped tests against net-snmp: install snmpd and snmp to run them."
+
+# Needs Linux, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-slurm:
+	ROCELAB_SLURM=1 go test ./cmd/rocelab -run '^TestSlurm$$' -count 1 -v
 
 # The larger reference cases are run too when their folder is at hand.
 validate validation-page bench: export ROCELAB_SHARED ?= $(realpath ../shared)
