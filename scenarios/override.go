@@ -67,9 +67,12 @@ func (b *builder) override(set []Override) {
 	}
 }
 
+// Keys returns the steps of the path, however it is spelled.
+func (o Override) Keys() []string { return document.SplitPath(bracketsToDots.Replace(o.Path)) }
+
 func (b *builder) readOverride(o Override) (path []string, value *document.Node, ok bool) {
 	const mostSteps = 64
-	path = document.SplitPath(bracketsToDots.Replace(o.Path))
+	path = o.Keys()
 	if len(path) > mostSteps || strings.ContainsFunc(o.Path, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		b.fail(o.Place(), "this is not a path: write keys joined by dots, such as switch.ecn.kmin")
 		return nil, nil, false

@@ -3,9 +3,11 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/scenarios"
 )
 
 // An Axis is a setting and the values that it takes in turn.
@@ -39,6 +41,12 @@ func ParseAxis(flag string) (Axis, error) {
 		}
 	}
 	return axis, nil
+}
+
+// holds reports whether other's setting is a's, or is inside it.
+func (a Axis) holds(other Axis) bool {
+	outer, inner := scenarios.Override{Path: a.Path}.Keys(), scenarios.Override{Path: other.Path}.Keys()
+	return len(outer) <= len(inner) && slices.EqualFunc(outer, inner[:len(outer)], strings.EqualFold)
 }
 
 var errTooManyValues = fmt.Errorf("that is more values than the %s runs that a sweep may have: take fewer", output.Count(MostRuns))

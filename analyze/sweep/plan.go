@@ -3,16 +3,13 @@ package sweep
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/sweep/store"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -112,8 +109,13 @@ func countPoints(request Request) (int, error) {
 	}
 	points, factors := 1, []string{}
 	for i, axis := range request.Axes {
-		if slices.ContainsFunc(request.Axes[:i], func(other Axis) bool { return strings.EqualFold(other.Path, axis.Path) }) {
-			return 0, source.Problemf(source.Position{}, "%s is varied twice: give all its values in one --vary", axis.Path)
+		for _, earlier := range request.Axes[:i] {
+			switch {
+			case axis.holds(earlier) && earlier.holds(axis):
+				return 0, source.Problemf(source.Position{}, "%s is varied twice: give all its values in one --vary", axis.Path)
+			case axis.holds(earlier):
+				return 0, source.Problemf(source.Position{}, "varying %s would undo %s, which is inside it: put --vary %[1]s first", axis.Path, earlier.Path)
+			}
 		}
 		points = min(points*len(axis.Values), MostRuns+1)
 		factors = append(factors, output.Plural(len(axis.Values), "value"))
@@ -123,70 +125,6 @@ func countPoints(request Request) (int, error) {
 			strings.Join(factors, " x "), output.Plural(request.Replicates, "seed"), output.Count(MostRuns))
 	}
 	return points, nil
-}
-
-// A trial is the search for a possible point that has one value.
-type trial struct {
-	axis, value int
-	found       int   // the point, or -1
-	mistake     error // what is wrong with the value itself, if no point was found
-}
-
-// tryEveryValue refuses a value that is wrong in itself, and a sweep with no possible point.
-func (p *plan) tryEveryValue(ctx context.Context) error {
-	var trials []trial
-	for i, axis := range p.Axes {
-		for j := range axis.Values {
-			trials = append(trials, trial{axis: i, value: j})
-		}
-	}
-	summaries := sync.Map{} // of *inputSummary, by point
-	_, err := batch.Each(ctx, batch.Pool{Workers: p.Threads}, len(trials), func(job *batch.Job) error {
-		t := &trials[job.Index]
-		p.try(ctx, t, func(point int, s *scenarios.Scenario) {
-			summaries.Store(point, &inputSummary{s.Name, s.Inputs, s.Notes, s.Assumed()})
-		})
-		return t.mistake
-	})
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	} else if err != nil {
-		return err
-	}
-	inputs, seen := sha256.New(), map[any]bool{}
-	for _, t := range trials {
-		if summary, ok := summaries.Load(t.found); ok {
-			fmt.Fprintln(inputs, p.points[t.found].digest, p.points[t.found].seed)
-			p.add(summary.(*inputSummary), seen)
-		}
-	}
-	if p.name == "" {
-		return errors.Join(source.Problemf(source.Position{}, "no point of this sweep can run; at the first:"), p.asVaried(0, p.points[0].problem))
-	}
-	p.sweep.Inputs = fmt.Sprintf("%x", inputs.Sum(nil))
-	return nil
-}
-
-// try searches the points that have t's value, and passes on each scenario that it is the first to build.
-func (p *plan) try(ctx context.Context, t *trial, built func(int, *scenarios.Scenario)) {
-	axis, stride := p.Axes[t.axis], p.stride(t.axis)
-	value := scenarios.Override{Path: axis.Path, Value: axis.Values[t.value]}
-	t.found = -1
-	for n := 0; n < len(p.points)/len(axis.Values) && ctx.Err() == nil; n++ {
-		i := (n/stride*len(axis.Values)+t.value)*stride + n%stride
-		at, scenario := p.resolve(i)
-		if at.problem == nil {
-			if t.found, t.mistake = i, nil; scenario != nil {
-				built(i, scenario)
-			}
-			return
-		}
-		if t.mistake == nil && slices.ContainsFunc(problemsIn(at.problem), func(problem *source.Problem) bool {
-			return !problem.Conflict && (problem.At == value.Place() || problem.At.File == filepath.Clean(value.Value))
-		}) {
-			t.mistake = p.asVaried(i, at.problem)
-		}
-	}
 }
 
 // An inputSummary is what is kept of a scenario, which may be large.

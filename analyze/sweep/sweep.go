@@ -1,7 +1,7 @@
 // Package sweep simulates a scenario at every combination of some settings' values. Start at Do.
 //
-// axis.go and range.go read --vary; plan.go checks it and puts the runs in order; simulate.go makes
-// them, through package store; shards.go splits and merges them, by hand or through package slurm;
+// axis.go and range.go read --vary; trial.go checks it; plan.go puts the runs in order; simulate.go
+// makes them, through package store; shards.go splits and merges them, by hand or through package slurm;
 // summary.go sums up each point, for data.go (JSON, CSV), page.go and maps.go (text, HTML).
 package sweep
 

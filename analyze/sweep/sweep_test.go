@@ -242,6 +242,8 @@ func TestMistakesAreRefusedAndConflictsSkipped(t *testing.T) {
 		"switches.s9.ecn.kmin=5KB":                        `no switch "s9"`,
 		"traffic.0.poisson.sizes=websearch,./gone.txt":    "gone.txt",
 		"switch.ecn.kmin=800KB,900KB":                     "no point of this sweep can run",
+		"traffic.1.incast.to=h0 traffic[1].incast.to=h1":  "varied twice",
+		"switch.ecn.kmin=5KB,6KB switch.ecn={kmin:1KB}":   "put --vary switch.ecn first",
 		"nic.mtu=1024 NIC.mtu=2048":                       "varied twice",
 		"seed=1..1000 nic.mtu=1000..2000":                 "1,000 values x 1,001 values x 1 seed is past the limit of 100,000 runs",
 	} {
@@ -266,6 +268,27 @@ func TestMistakesAreRefusedAndConflictsSkipped(t *testing.T) {
 	// The scenario need not be sound before it is varied.
 	r.Set = []scenarios.Override{{Path: "switch.ecn.kmin", Value: "500KB"}}
 	do(t, vary(t, r, "switch.ecn.kmax=600KB"), 0)
+}
+
+func TestAMistakeIsFoundWithoutBuildingEveryPoint(t *testing.T) {
+	for last, want := range map[string]string{
+		"switch.ecn.pmx=1%,2%": `--vary switch.ecn.pmx=1%: unknown key "pmx"`, "switch.ecn.pmax=1%,20": "--vary switch.ecn.pmax=20: ",
+	} {
+		r := vary(t, example(t), "switch.ecn.kmin=1KB..50KB:+1KB", "switch.ecn.kmax=51KB..100KB:+1KB", last)
+		template, err := scenarios.Open(r.Scenario)
+		must(t, err)
+		p := &plan{Request: r, template: template, points: make([]point, 50*50*2)}
+		contains(t, p.tryEveryValue(t.Context()).Error(), want)
+		built := 0
+		for i := range p.points {
+			if p.points[i].problem != nil {
+				built++
+			}
+		}
+		if built > 2*mostMistakes {
+			t.Errorf("%s: built %d faulty points", last, built)
+		}
+	}
 }
 
 func TestOrderIsJudgedAtTheQueueThatPauses(t *testing.T) {

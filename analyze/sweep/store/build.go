@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"sync"
 
 	"github.com/rocelab/rocelab/analyze/output"
 )
@@ -15,13 +16,15 @@ type Build string
 
 // ThisBuild returns a release's version. Any other version may stand for many different programs, so
 // a hash of the executable is added to it.
-func ThisBuild() (Build, error) {
+func ThisBuild() (Build, error) { return thisBuild() }
+
+var thisBuild = sync.OnceValues(func() (Build, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	return buildOf(output.Version(), executable)
-}
+})
 
 func buildOf(version, executable string) (Build, error) {
 	if regexp.MustCompile(`^v\d+\.\d+\.\d+$`).MatchString(version) {
