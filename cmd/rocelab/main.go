@@ -43,7 +43,7 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 	line := append([]string{root.Name()}, arguments...)
 	root.AddCommand(checkCommand(line), explainCommand(line), importCommand(), inspectCommand(), labCommand(), runCommand(line), scenariosCommand())
 	root.AddCommand(sweepCommand(line), tuneCommand(line))
-	root.AddCommand(collectCommand())
+	root.AddCommand(collectCommand(), compareCommand(line))
 	fitUsage(root)
 	root.SetArgs(line[1:])
 	root.SetOut(stdout)
