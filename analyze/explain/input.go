@@ -48,7 +48,7 @@ func readInputs(ctx context.Context, paths []string, set []scenarios.Override) (
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		extension := strings.ToLower(filepath.Ext(path))
-		if isBuiltIn(path) || err != nil || extension == ".yaml" || extension == ".yml" {
+		if err != nil || extension == ".yaml" || extension == ".yml" { // what is on disk wins over a built-in of its name
 			problems = append(problems, in.addScenario(path, func() (*scenarios.Scenario, error) { return scenarios.Load(path, set) }))
 			continue
 		}
