@@ -45,15 +45,14 @@ func (d *Diagnosis) deadlock() {
 		names = append(names, d.name(p))
 	}
 	c := d.deadlockOf(names, countedIf(stuck && idle || fired))
-	c.Evidence = slices.Concat(d.quote(cycle[0], d.Pauses(cycle[0].Peer()), depth(cycle[0])), d.quoteWorst(worstFirst(cycle, shutdowns), shutdowns),
+	c.Evidence = slices.Concat(d.quote(cycle[0], d.Of(cycle[0], seen.PauseRx), depth(cycle[0])), d.quoteWorst(worstFirst(cycle, shutdowns), shutdowns),
 		reasoned("No NIC pauses, and no other queue of these switches is full, so nothing outside the cycle holds it up."))
 	d.add(c)
 }
 
 // pausesSpan reports whether a port received enough pauses to have been held for half its idle time.
 func (f *facts) pausesSpan(p port) bool {
-	const longest = 65535 * 64 // bytes
-	return f.Pauses(p.Peer()).V*f.rate(p).Transmit(longest).Microseconds() >= (f.Interval.V.Microseconds()-f.busy(p))/2
+	return f.Pauses(p.Peer()).V*f.longestPause(p) >= (f.Interval.V.Microseconds()-f.busy(p))/2
 }
 
 // cycleAmong returns egress ports of which each leads to the switch of the next, and never straight back.

@@ -137,7 +137,7 @@ func (d *Diagnosis) Test(ctx context.Context, workers int, progress *output.Prog
 
 // reconsider lets an imbalance give way if spreading the flows gains nothing.
 func (d *Diagnosis) reconsider() {
-	i := slices.IndexFunc(d.Causes, func(c *Cause) bool { return c.ID == PathImbalance && c.footing == testable && !c.confirmed })
+	i := slices.IndexFunc(d.Causes, func(c *Cause) bool { return c.ID == PathImbalance && c.footing <= leading && !c.confirmed })
 	if i < 0 || !slices.ContainsFunc(d.Trials, func(t *Trial) bool { return t.Remedy == d.Causes[i].remedy && !t.Cures }) {
 		return
 	}
@@ -298,7 +298,10 @@ func (in *inquiry) weighVictims(ctx context.Context) (err error) {
 	return err
 }
 
-// Helps reports whether the remedy at least halved the symptom.
+// Helps reports whether the remedy cured the symptom, or halved it at little cost.
 func (t *Trial) Helps() bool {
-	return t.Cures || len(t.For) > 0 && left(t.For[0].ID, &t.Before, &t.After) <= helped
+	return t.Cures || !t.Costs() && left(t.For[0].ID, &t.Before, &t.After) <= helped
 }
+
+// Costs reports whether the remedy lost a tenth of the throughput or more.
+func (t *Trial) Costs() bool { return 10*t.After.Goodput <= 9*t.Before.Goodput }

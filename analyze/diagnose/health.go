@@ -32,8 +32,8 @@ func (d *Diagnosis) health() {
 	if pauses.V > 0 {
 		c.Clause, c.Summary = "the few pauses are no fault", fmt.Sprintf("Nothing drops, and the %s hold up too little traffic to be a fault", plural(pauses.V, "pause"))
 	}
-	if total(d.where(d.onSwitch), d.measure(seen.EgressDrops)).V > 0 {
-		c.footing, c.Clause, c.Summary = leading, "only other traffic is dropped", "Lossy classes drop, but no RoCE packet is known to be lost"
+	if total(d.where(d.onSwitch), d.measure(seen.EgressDrops, seen.IngressDrops)).V > 0 {
+		c.footing, c.Clause, c.Summary = leading, "only other traffic seems to be dropped", "Some frames are dropped, but no RoCE packet is known to be lost"
 	}
 	c.Summary += when(marks.Known, ", with "+plural(marks.V, "packet")+" marked") + "."
 	if d.Run != nil {
@@ -49,14 +49,14 @@ func (d *Diagnosis) health() {
 
 // weighLoad withholds support from a fabric that was never stressed, as slow hosts look just the same.
 func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
-	const stressed = 0.5
+	const stressed = 0.7
 	p := d.busiestPort()
 	if d.Interval.V > 0 {
 		c.Evidence = reasoned("The busiest link, from %s to %s, carried data %s of the time.", d.name(p), d.name(p.Peer()), percent(min(d.use(p), 1)))
 	}
-	if marks.V == 0 && d.use(p) < stressed && d.Interval.V > 0 {
+	if d.use(p) < stressed && d.Interval.V > 0 {
 		c.footing, c.Test = leading, "Collect again under a load that fills a link."
-		c.Summary += " But no link came near its limit: if you expected more, look at the hosts, not the switches."
+		c.Summary += " But no link stayed near its limit. If you expected more, look at the hosts" + when(marks.V > 0, ", or at marking that starts too early") + "."
 	}
 	for _, nic := range d.activeNICs() {
 		if most := d.Fabric.NICs[nic].DCQCN.MaxRate; most.V > 0 && most.V < d.rate(nic) {

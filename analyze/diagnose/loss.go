@@ -80,7 +80,7 @@ func (d *Diagnosis) shortHeadroom() {
 	has, needs := buffers.Headroom(p, headroom.V), buffers.HeadroomNeeded(p)
 	each := unit.Bytes(drops.V / pauses.V * float64(max(d.Payload(), unit.KiB)))
 	tooSmall := d.knows(headroom.Origin) && float64(has) < (1-margin)*float64(d.overshoot(p))
-	inFlight := each <= d.overshoot(p)+d.rate(p).Carries(2*longestCable.Delay())
+	inFlight := has+each <= d.overshoot(p)+d.rate(p).Carries(2*longestCable.Delay())
 	c := &Cause{ID: ShortHeadroom, footing: countedIf(d.obeys(p.Peer()) == yes || tooSmall && each <= d.overshoot(p)), at: ports,
 		Summary: fmt.Sprintf("%s drops %s while its pause takes hold; this link can need %s of headroom.", d.name(p), plural(drops.V, "frame"), needs.Short())}
 	c.Evidence = slices.Concat(d.quote(p, drops, pauses), d.quote(p.Peer(), d.Held(p.Peer())), d.cite(p, headroom.Origin, "headroom "+has.Short()),
@@ -160,8 +160,13 @@ func (d *Diagnosis) otherLoss() {
 		return
 	}
 	unexplained("the watchdog shuts a queue", switches, d.measure(seen.WatchdogDrops), "as its PFC watchdog shuts a queue")
-	if !resends.IsZero() && d.Run == nil {
-		unexplained("a switch discards frames", switches, d.unclassedDrops, "for a reason that its counters do not give")
+	if d.Run == nil {
+		// A few discards that no NIC misses are likely not RoCE's.
+		const stray = 1e-4
+		losing := keep(switches, func(p port) bool {
+			return resends.V > 0 || d.otherDrops(p).V > stray*d.measure(seen.RxPackets, seen.TxPackets)(p).V
+		})
+		unexplained("a switch discards frames", losing, d.otherDrops, "for a reason that its counters do not give. Check its MTU, and the giants in `show interface`")
 	}
 	if resends.V > 0 && !d.explains(Unexplained) {
 		const lost = "The NICs count %s out of sequence, NAKs or timeouts, and no port that was read shows the loss."
@@ -172,11 +177,13 @@ func (d *Diagnosis) otherLoss() {
 	}
 }
 
-// unclassedDrops are those that a port does not put down to a class.
-func (f *facts) unclassedDrops(p port) twin.Figure {
+// otherDrops are all but those of a lossy class's egress queue.
+func (f *facts) otherDrops(p port) twin.Figure {
 	drops := f.measure(seen.IngressDrops, seen.EgressDrops)(p)
 	for g := range device.Group(device.Groups) {
-		drops.V -= f.InGroup(p, seen.EgressDrops, g).V + f.InGroup(p, seen.IngressDrops, g).V
+		if !f.Fabric.Ports[p].Lossless(g) {
+			drops.V -= f.InGroup(p, seen.EgressDrops, g).V
+		}
 	}
 	return drops
 }

@@ -67,11 +67,17 @@ func (d *Diagnosis) pathImbalance() *Cause {
 	if d.Interval.V > 0 {
 		c.Evidence = append(c.Evidence, reasoned("It is busy %s of the time. Shared evenly, each link would be busy %s.", percent(d.use(p)), percent(d.use(p)*sum/d.data[p].V/float64(len(links))))...)
 	}
-	// Short flows collide for moments, and even out.
-	if pauses := slices.ContainsFunc(d.Roots, func(r *Root) bool { return r.at == p && !r.Few }); d.use(p) < steady && d.Interval.V > 0 {
-		if c.footing = dormant; pauses {
-			c.footing = rival
-		}
+	// Short flows collide for moments and even out. But DCQCN can also leave a link that long flows
+	// share mostly idle, and then the marks are nowhere else.
+	marks := d.measure(seen.ECNMarked)
+	switch {
+	case d.use(p) >= steady || d.Interval.V == 0:
+	case d.busy(least(p)) < d.busy(p)/4 && d.use(p) >= steady/3 && total(hot, marks).V >= full*total(d.where(d.onSwitch), marks).V:
+		c.footing = leading
+	case slices.ContainsFunc(d.Roots, func(r *Root) bool { return r.at == p && !r.Few }):
+		c.footing = rival
+	default:
+		c.footing = dormant
 	}
 	return c
 }

@@ -2,10 +2,12 @@ package diagnose
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/rocelab/rocelab/analyze/twin"
 	"github.com/rocelab/rocelab/fabric/counter"
+	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -53,13 +55,15 @@ type Hop struct {
 	by port
 }
 
-// slight is the share of traffic or time below which pauses are no fault.
+// slight is the share of traffic or time below which a symptom is no fault.
 const slight = 0.02
 
-// isSlight reports whether the pauses that a port sent held up little of what came in by it. Each pause
-// stands for one swing of the ingress account, from the resume point to the top of the overshoot.
-func (f *facts) isSlight(senders []port, pauses, through float64, busy float64) bool {
-	const fewest = 10 // the first moments of any incast may bring these
+// isSlight reports whether the pauses that some ports sent held up little of the traffic that left by
+// out. Each pause stands for one swing of the ingress account, from the resume point to the top of the
+// overshoot. A switch is allowed more than a NIC, as senders start at the line rate and so the first
+// moments of any incast may bring a few pauses.
+func (f *facts) isSlight(senders []port, pauses float64, out port) bool {
+	const atStart, allowed = 5, 0.05
 	var swing, held float64
 	for _, p := range senders {
 		gap := f.overshoot(p)
@@ -71,13 +75,29 @@ func (f *facts) isSlight(senders []port, pauses, through float64, busy float64) 
 		swing = max(swing, float64(gap))
 		held = max(held, f.Held(p.Peer()).V*min(pauses/total(senders, f.Pauses).V, 1))
 	}
-	if through == 0 {
+	switch through, busy := f.data[out].V, f.busy(out); {
+	case through == 0:
 		return pauses == 0
+	case slices.ContainsFunc(senders, f.isNIC):
+		return pauses*swing < slight*through && held < slight*busy && !f.mayBeStalled(senders[0])
+	case pauses < atStart*float64(len(senders)):
+		return held < 2*allowed*busy
+	default:
+		return pauses*swing < allowed*through && held < allowed*busy
 	}
-	if pauses < fewest && !slices.ContainsFunc(senders, f.isNIC) {
-		return held < 5*slight*busy
-	}
-	return pauses*swing < slight*through && held < slight*busy
+}
+
+// longestPause returns in microseconds how long one frame can hold a port.
+func (f *facts) longestPause(p port) float64 {
+	return f.rate(p).Transmit(math.MaxUint16 * device.PauseQuantum).Microseconds()
+}
+
+// mayBeStalled reports whether a NIC's pauses, whose length nobody counted, could have filled much of
+// the time that its link was idle. A NIC that stops draining sends few, and repeats them as they expire.
+func (f *facts) mayBeStalled(nic port) bool {
+	in := nic.Peer()
+	idle := f.Interval.V.Microseconds() - f.busy(in)
+	return !f.Held(in).Known && f.Interval.V > 0 && f.Pauses(nic).V*f.longestPause(nic) >= max(idle/4, slight*f.busy(in))
 }
 
 // overshoot is what arrives at a port between its decision to pause and the last frame.
@@ -88,7 +108,7 @@ func (f *facts) overshoot(p port) unit.Bytes {
 // isHeld reports whether a port's peer pauses it enough to matter.
 func (f *facts) isHeld(p port) bool {
 	pauses := f.Pauses(p.Peer()).V
-	return pauses > 0 && !f.isSlight([]port{p.Peer()}, pauses, f.data[p].V, f.busy(p))
+	return pauses > 0 && !f.isSlight([]port{p.Peer()}, pauses, p)
 }
 
 // trace finds the roots. A run recorded them; from counters they are inferred, switch by switch.
@@ -108,7 +128,7 @@ func (f *facts) trace() (roots []*Root) {
 		for _, hop := range r.Paused {
 			r.PauseFrames += hop.PauseFrames
 		}
-		r.Few = f.isSlight(r.feeders(), r.nearPauses(), f.data[inlet].V, f.busy(inlet))
+		r.Few = f.isSlight(r.feeders(), r.nearPauses(), inlet)
 		r.Victims = f.victimsOf(r)
 	}
 	roots = keep(roots, func(r *Root) bool { return r.PauseFrames > 0 })

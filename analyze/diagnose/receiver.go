@@ -15,6 +15,7 @@ import (
 // the reason, so no switch threshold is ever offered.
 func (d *Diagnosis) slowReceiver() {
 	drops := d.measure(seen.IngressDrops, seen.HostBufferDrops, seen.HostCongestionDrops)
+	const plenty = 10 // fewer pauses of unknown length may all have been brief
 	var nics []port
 	var pauses int64
 	for _, r := range d.Roots {
@@ -30,9 +31,9 @@ func (d *Diagnosis) slowReceiver() {
 		how = "and drops " + plural(drops(nics[0]).V, "frame")
 	}
 	p := nics[0]
-	c := &Cause{ID: SlowReceiver, footing: countedIf(!d.Sites[p].Guessed), at: nics, remedy: d.speedUp(nics),
+	c := &Cause{ID: SlowReceiver, footing: countedIf(!d.Sites[p].Guessed && (!d.mayBeStalled(p) || d.Pauses(p).V >= plenty)), at: nics, remedy: d.speedUp(nics),
 		Summary:  fmt.Sprintf("%s %s packets more slowly than they come, %s. No switch threshold can cure that.", d.list(nics), verb(nics, "take"), how),
-		Evidence: slices.Concat(d.quote(p, d.Pauses(p), d.Of(p, seen.PausedTx)), d.quoteWorst(worstFirst(nics, drops), drops))}
+		Evidence: slices.Concat(d.quote(p.Peer(), d.Of(p.Peer(), seen.PauseRx)), d.quote(p, d.Of(p, seen.PausedTx)), d.quoteWorst(worstFirst(nics, drops), drops))}
 	if d.Sites[p].Guessed {
 		c.Summary = fmt.Sprintf("%s receives pauses. If its peer is a host, that host is slow, and no switch threshold can cure it; if a switch, the trouble is further on.", d.name(p.Peer()))
 	}
@@ -77,7 +78,7 @@ func (f *facts) speedUp(nics []port) *Remedy {
 			fmt.Sprintf("numactl --cpunodebind=netdev:%s --membind=netdev:%[1]s JOB", dev.net),
 		},
 		Ports: f.list(nics), Interrupts: "the job must be started again",
-		Verify: "tx_prio*_pause in `ethtool -S " + dev.net + "` should stop rising", Rollback: []string{"JOB"},
+		Verify: "tx_prio*_pause in `ethtool -S " + dev.net + "` should stop rising", Rollback: []string{},
 	}
 	return r
 }

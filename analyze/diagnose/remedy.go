@@ -201,9 +201,9 @@ func (f *facts) alignClasses(ports []port) *Remedy {
 	})}
 	r.Change = &finding.Change{
 		Purpose: r.Purpose, Lines: lines(label.DSCP, label.CoS, label.CoS.Set()), Ports: f.list(nics),
-		Interrupts: "not documented; open connections keep their class, and the settings are lost at a reboot",
+		Interrupts: "not documented; open connections keep their class, and the settings are lost at a reboot. Save the output of mlnx_qos first",
 		Verify:     fmt.Sprintf("tx_prio%d_bytes in `ethtool -S %s` should count the traffic", label.CoS, dev.net),
-		Rollback:   append([]string{"# note the output of mlnx_qos first; these are the values that were read or assumed"}, lines(was.DSCP.V, was.RoCELabel().CoS, was.PFCPriorities())...),
+		Rollback:   lines(was.DSCP.V, was.RoCELabel().CoS, was.PFCPriorities()),
 	}
 	return r
 }

@@ -86,6 +86,9 @@ func fixBlocks(c *diagnose.Cause, full bool) (blocks []report.Block) {
 			Header: []string{heading, "pauses", "marks", "drops", "Gb/s", "mean completion"},
 			Rows:   [][]report.Cell{totalsRow("before", &t.Before), totalsRow("after", &t.After)},
 		})
+		if t.Helps() && t.Costs() {
+			blocks = append(blocks, report.Paragraph("That costs throughput. `rocelab tune` searches for settings that keep it."))
+		}
 	}
 	return blocks
 }
