@@ -52,7 +52,7 @@ func (s *Simulation) newNIC(id topology.PortID) *nic {
 		sendAt: never, ackSize: uint16(settings.Frames.ACK.V + settings.Tag()), connections: s.connections,
 		nicSetup: &nicSetup{
 			settings: settings, line: s.Fabric.LinkAt(id).Rate, lossless: settings.PFCPriorities(),
-			traffic: &s.workload, firstCNP: never, dice: s.newDice("timeout", id, 0),
+			traffic: &s.workload, firstCNP: never, firstCut: never, dice: s.newDice("timeout", id, 0),
 		},
 	}
 	n.node = s.newNode(n)

@@ -51,7 +51,7 @@ type nicSetup struct {
 	failedByRNR                                   int64        // queue pairs
 	resentByRNR                                   int64        // packets
 	sendsToThread                                 bool         // it sends to a host whose processors are modelled
-	firstCNP                                      unit.Time
+	firstCNP, firstCut                            unit.Time
 }
 
 // A nicQueue is one priority of a NIC.

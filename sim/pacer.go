@@ -59,9 +59,12 @@ func (s *sender) onCNP(now unit.Time) {
 
 // review renews the grant.
 func (s *sender) review(now unit.Time) {
-	p, before := &s.pacer, s.pacer.Rate
+	p, before, due := &s.pacer, s.pacer.Rate, s.pacer.Until
 	p.Grant, p.spent = p.control.Advance(now, p.spent), 0
-	s.work.nic.rateCuts += p.Cuts
+	if n := s.work.nic; p.Cuts > 0 {
+		// A cut that waited for a timer was made when that fell due.
+		n.rateCuts, n.firstCut = n.rateCuts+p.Cuts, min(n.firstCut, now, due)
+	}
 	if p.Rate == before {
 		return
 	}

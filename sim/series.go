@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim/result"
@@ -10,12 +12,19 @@ import (
 // doubles the step, so memory does not grow with simulated time.
 type recorder struct {
 	*Simulation
-	step, next unit.Time
-	points     int
-	classes    []classTap
+	start, step, next unit.Time
+	points            int
+	classes           []classTap
 }
 
 const mostPoints = 512
+
+// A Zoom is a close look at one node's queues. The run should not be advanced beyond its span.
+type Zoom struct {
+	result.Span
+	Node   string
+	Points int // in the span; fewer than 512
+}
 
 // A classTap follows one class of a port. Its points stay nil until something happens there.
 type classTap struct {
@@ -49,7 +58,15 @@ type flowPoint struct {
 func (s *Simulation) newRecorder() *recorder {
 	r := &recorder{Simulation: s, step: unit.Microsecond, next: unit.Microsecond}
 	s.taps = make([]flowTap, min(len(s.flows), result.MostFlowSeries))
+	zoom := s.options.Zoom
+	if zoom != nil {
+		r.start, r.step = zoom.From, (zoom.To-zoom.From)/unit.Time(zoom.Points)+1
+		r.next, s.taps = cmp.Or(r.start, r.step), nil
+	}
 	for _, node := range s.Fabric.Nodes {
+		if zoom != nil && node.Name != zoom.Node {
+			continue
+		}
 		for _, id := range node.Ports {
 			p := s.ports[id]
 			if n := s.nics[id]; n != nil {
@@ -75,6 +92,13 @@ func (s *Simulation) newRecorder() *recorder {
 }
 
 func (r *recorder) sample(now unit.Time) {
+	if now == r.start { // what came before a zoom is no part of it
+		for i := range r.classes {
+			r.classes[i].read(true)
+		}
+		r.next += r.step
+		return
+	}
 	for i := range r.classes {
 		tap := &r.classes[i]
 		point := tap.read(true)
@@ -192,7 +216,7 @@ func mergePairs[T any](points []T, merge func(a, b T) T) []T {
 
 // series returns the points so far, and a last one for the time since.
 func (r *recorder) series(end unit.Time) *result.Series {
-	out := &result.Series{Step: r.step, Queues: []result.QueueSeries{}}
+	out := &result.Series{Start: r.start, Step: r.step, Queues: []result.QueueSeries{}}
 	for i := range r.classes {
 		tap := &r.classes[i]
 		points, last := tap.points, tap.read(false)

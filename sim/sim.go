@@ -27,9 +27,10 @@ type Experiment struct {
 
 // Options choose how a run is carried out and what it records. None changes what happens in it.
 type Options struct {
-	Threads int  // zero picks the faster way
-	Series  bool // record result.Series
-	Readout bool // put the final Readout in the result
+	Threads int   // zero picks the faster way
+	Series  bool  // record result.Series
+	Zoom    *Zoom // with Series, record only this
+	Readout bool  // put the final Readout in the result
 	// Taps are given their frames in batches, and all of them by the time that the run has ended.
 	Taps []tap.Tap
 	// Progress, when set, is called now and then with the simulated time and the share of the work done.

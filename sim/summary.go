@@ -102,6 +102,7 @@ func (n *nic) sum(t *result.Totals) {
 	t.ReceivedBytes += n.received
 	t.DroppedBytes += n.dropped.bytes
 	t.FirstCNP = earlier(t.FirstCNP, instant(n.firstCNP))
+	t.FirstRateCut = earlier(t.FirstRateCut, instant(n.firstCut))
 	for _, q := range n.queues {
 		if q != nil {
 			t.SentBytes += q.sent.bytes

@@ -19,8 +19,8 @@ type exhibit struct {
 	*sim.Experiment
 }
 
-// draw repeats the runs, to record their history.
-func draw(ctx context.Context, threads int, exhibits []exhibit) (sections []report.Section, err error) {
+// draw repeats the runs, to record their history. The first may have its topology too.
+func draw(ctx context.Context, threads int, withMap bool, exhibits []exhibit) (sections []report.Section, err error) {
 	drawn, err := batch.Map(ctx, batch.Pool{Workers: threads}, len(exhibits), func(job *batch.Job) ([]report.Block, error) {
 		options := job.Options("")
 		options.Series = true
@@ -28,7 +28,13 @@ func draw(ctx context.Context, threads int, exhibits []exhibit) (sections []repo
 		if err != nil {
 			return nil, err
 		}
-		return []report.Block{report.Paragraph(exhibits[job.Index].note), worstOfEach(report.RunCharts(run))}, nil
+		e := exhibits[job.Index]
+		onset, err := report.OnsetChart(ctx, e.Experiment, run)
+		blocks := []report.Block{report.Paragraph(e.note)}
+		if job.Index == 0 && withMap {
+			blocks = append(blocks, report.RunTopology(e.Experiment, run)...)
+		}
+		return append(blocks, onset, worstOfEach(report.RunCharts(run))), err
 	})
 	if err != nil {
 		return nil, err
@@ -53,7 +59,7 @@ func afterTest(title string, folded bool, t *diagnose.Trial) exhibit {
 
 // report is the full answer, with every variant, and the history of the runs that matter.
 func (v *investigation) report(ctx context.Context) (*report.Page, error) {
-	history, err := draw(ctx, v.threads, v.exhibits())
+	history, err := draw(ctx, v.threads, true, v.exhibits())
 	if err != nil {
 		return nil, err
 	}

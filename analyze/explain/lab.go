@@ -344,12 +344,14 @@ func (r *reading) starterSection() report.Section {
 // report adds the history of the twin, before and after the first cause's fix.
 func (r *reading) report(ctx context.Context) (*report.Page, error) {
 	page, t := r.screen(true), r.causes[0].Trial
-	if t == nil {
+	maps := r.topologySection()
+	if page.Sections = slices.Concat(maps, page.Sections); t == nil {
 		return page, nil
 	}
 	const title = "the simulated twin"
-	history, err := draw(ctx, r.threads, []exhibit{{title, "Under " + t.Workload + ": " + diagnose.Effect(&t.Before) + ".", false, t.Experiments[0]}, afterTest(title, false, t)})
-	page.Sections = slices.Insert(page.Sections, 1, history...)
+	history, err := draw(ctx, r.threads, false, []exhibit{{title, "Under " + t.Workload + ": " + diagnose.Effect(&t.Before) + ".", false, t.Experiments[0]}, afterTest(title, false, t)})
+	page.Sections = slices.Insert(page.Sections, len(maps)+1, history...)
+	page.Footer.Seed = fmt.Sprint(t.Experiments[0].Seed)
 	for _, a := range r.Assumed() {
 		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(a))
 	}

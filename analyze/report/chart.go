@@ -6,22 +6,24 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
-// A Chart shows simulated values over time. Value i of a line holds from i*Step to (i+1)*Step, and
-// the last until End.
+// A Chart shows simulated values over time. Value i of a line holds for one Step from Start+i*Step,
+// and the last until End.
 type Chart struct {
-	Subject     Subject
-	Title, Note string
-	Unit        string // of the values
-	Step, End   unit.Time
-	Lines       []Line
-	// Limits are thresholds, drawn dashed. One far above the lines is named but not drawn, so that
+	Subject          Subject
+	Title, Note      string
+	Unit             string // of the values
+	Start, Step, End unit.Time
+	Lines            []Line
+	// Limits are drawn dashed. One far above the lines is named but not drawn, so that
 	// it does not flatten them.
-	Limits []Line
+	Limits  []Limit
+	Moments []Moment
 }
 
 // A Subject says what a chart is of, so that a page can choose among them. It names its file.
@@ -29,9 +31,12 @@ type Subject string
 
 // The subjects.
 const (
+	Onset            Subject = "onset"
 	QueueDepth       Subject = "queue-depth"
 	IngressOccupancy Subject = "ingress-buffer"
-	Events           Subject = "events"
+	Marks            Subject = "marks"
+	Pauses           Subject = "pauses"
+	Drops            Subject = "drops"
 	SenderRates      Subject = "sender-rates"
 )
 
@@ -39,6 +44,12 @@ const (
 type Line struct {
 	Name   string
 	Values []float64
+}
+
+// A Limit is a threshold, drawn in the colour of the line that it applies to.
+type Limit struct {
+	Line
+	On int // indexes Chart.Lines
 }
 
 const (
@@ -49,10 +60,13 @@ const (
 func (c Chart) drawing() (drawing, error) {
 	p, legend, err := c.plot()
 	height := vg.Length(chartHeight)
-	if c.Subject == Events {
+	if c.Subject == Marks || c.Subject == Pauses || c.Subject == Drops {
 		height = stripHeight
 	}
-	return drawing{string(c.Subject), c.Title, c.Note, Simulated, height, beside(p, legend)}, err
+	flags := vg.Length(momentRow * len(c.Moments))
+	return drawing{string(c.Subject), c.Title, c.Note, Simulated, height + 2*flags, func(whole draw.Canvas) {
+		beside(p, legend)(draw.Crop(whole, 0, 0, 0, -flags))
+	}}, err
 }
 
 func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
@@ -62,7 +76,11 @@ func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
 		timeUnit, timeName = unit.Millisecond, "ms"
 	}
 	top, peak := c.scale()
-	for i, line := range slices.Concat(c.Lines, c.Limits) {
+	lines := slices.Clone(c.Lines)
+	for _, limit := range c.Limits {
+		lines = append(lines, limit.Line)
+	}
+	for i, line := range lines {
 		if len(line.Values) == 0 {
 			continue
 		}
@@ -71,9 +89,9 @@ func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
 			return nil, nil, err
 		}
 		name := shorten(line.Name)
-		drawn.Color, drawn.Width = palette[i%len(palette)], 1.1
+		drawn.Color, drawn.Width = palette[i%len(palette)], 1.3
 		if limit := i - len(c.Lines); limit >= 0 {
-			drawn.Color, drawn.Width, drawn.Dashes = ink, 0.8, limitDashes[limit%len(limitDashes)]
+			drawn.Color, drawn.Width, drawn.Dashes = palette[c.Limits[limit].On%len(palette)], 0.8, limitDashes[limit%len(limitDashes)]
 			if least, _ := bounds(line.Values); peak > 0 && least > offScale*peak {
 				legend.Add(name + " (off scale)")
 				continue
@@ -82,7 +100,8 @@ func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
 		p.Add(drawn)
 		legend.Add(name, drawn)
 	}
-	p.X.Min, p.X.Max = 0, float64(max(c.End, unit.Nanosecond))/float64(timeUnit)
+	p.Add(timeline{c, timeUnit})
+	p.X.Min, p.X.Max = float64(c.Start)/float64(timeUnit), float64(max(c.End, c.Start+unit.Nanosecond))/float64(timeUnit)
 	p.Y.Min, p.Y.Max = 0, top
 	p.X.Label.Text, p.Y.Label.Text = "simulated time ("+timeName+")", output.Clean(c.Unit)
 	return p, legend, nil
@@ -119,12 +138,12 @@ func bounds(values []float64) (least, most float64) {
 // corners returns a staircase with one tread for each run of equal values.
 func (c Chart) corners(values []float64, timeUnit unit.Time) (points plotter.XYs) {
 	for i, v := range values {
-		until := min(unit.Time(i+1)*c.Step, c.End)
+		until := min(c.Start+unit.Time(i+1)*c.Step, c.End)
 		if i == len(values)-1 {
 			until = c.End
 		}
 		if i == 0 || v != values[i-1] {
-			start := plotter.XY{X: float64(min(unit.Time(i)*c.Step, c.End)) / float64(timeUnit), Y: v}
+			start := plotter.XY{X: float64(min(c.Start+unit.Time(i)*c.Step, c.End)) / float64(timeUnit), Y: v}
 			points = append(points, start, start)
 		}
 		points[len(points)-1].X = float64(until) / float64(timeUnit)

@@ -3,6 +3,7 @@ package report
 import (
 	"image/color"
 	"math"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/plot"
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/rocelab/rocelab/analyze/output"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // A figure is drawn in HTML and by --plots. To add a kind, give a type a drawing method and embed
@@ -54,7 +56,7 @@ var palette = []color.RGBA{
 var (
 	ink, softInk, ruleInk, gridInk = color.Gray{Y: 0x20}, color.Gray{Y: 0x58}, color.Gray{Y: 0x90}, color.Gray{Y: 0xe8}
 
-	limitDashes = [][]vg.Length{{5, 3}, {1.5, 2}}
+	limitDashes = [][]vg.Length{{5, 3}, {1.5, 2}, {7, 2, 1.5, 2}}
 )
 
 // Sizes in points. Every chart has the same margins, so that time lines up down the page.
@@ -70,6 +72,16 @@ const (
 func lettering() text.Style {
 	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: textSize}, Handler: plot.DefaultTextHandler}
 }
+
+// aligned is lettering whose capitals are centred on a height.
+func aligned(across text.XAlignment) text.Style {
+	style := lettering()
+	style.XAlign, style.YAlign = across, -0.44
+	return style
+}
+
+// spellTime writes µs as axes do.
+func spellTime(t unit.Time) string { return strings.Replace(t.Short(), "us", "µs", 1) }
 
 // newPlot returns empty axes with a grid, and a legend to go beside them.
 func newPlot() (*plot.Plot, *plot.Legend) {
@@ -96,15 +108,21 @@ func beside(p *plot.Plot, legend *plot.Legend) func(draw.Canvas) {
 	}
 }
 
-// roundTicks marks at most so many steps of 1, 2 or 5 times a power of ten.
+// roundStep returns the least of 1, 2 or 5 times a power of ten that covers span in at most so many steps.
+func roundStep(span, most float64) float64 {
+	step := math.Pow(10, math.Floor(math.Log10(span/most)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if span/step > most {
+			step *= factor
+		}
+	}
+	return step
+}
+
+// roundTicks marks at most so many round steps.
 func roundTicks(most float64) plot.TickerFunc {
 	return func(least, top float64) (ticks []plot.Tick) {
-		step := math.Pow(10, math.Floor(math.Log10((top-least)/most)))
-		for _, factor := range []float64{2, 2.5, 2} {
-			if (top-least)/step > most {
-				step *= factor
-			}
-		}
+		step := roundStep(top-least, most)
 		first := math.Ceil(least / step)
 		for i := range int(top/step-first+1e-9) + 1 {
 			at := (first + float64(i)) * step
@@ -115,10 +133,12 @@ func roundTicks(most float64) plot.TickerFunc {
 }
 
 // shorten makes a user's name fit a legend or an axis.
-func shorten(name string) string {
-	name = output.Clean(name)
-	if runes := []rune(name); len(runes) > longestName {
-		return string(runes[:longestName/2]) + "…" + string(runes[len(runes)-longestName/2+1:])
+func shorten(name string) string { return shortenTo(name, longestName) }
+
+func shortenTo(name string, most int) string {
+	runes := []rune(output.Clean(name))
+	if len(runes) <= most {
+		return string(runes)
 	}
-	return name
+	return string(runes[:(most-1)/2]) + "…" + string(runes[len(runes)-most/2:])
 }

@@ -41,7 +41,7 @@ type history struct {
 }
 
 func (h history) chart(subject Subject, title, unitName string) Chart {
-	return Chart{Subject: subject, Title: title, Unit: unitName, Step: h.step(), End: h.Totals.End}
+	return Chart{Subject: subject, Title: title, Unit: unitName, Start: h.Series.Start, Step: h.step(), End: h.Totals.End}
 }
 
 func (h history) step() unit.Time { return h.Series.Step * unit.Time(h.merged) }
@@ -116,15 +116,14 @@ func sizeUnit(most unit.Bytes) (unit.Bytes, string) {
 	return unit.KB, "KB"
 }
 
-func (h history) peaksNote() string { return "The peak in each " + h.step().Short() + "." }
+func (h history) peaksNote() string { return "The peak in each " + spellTime(h.step()) + "." }
 
 type depthLine struct {
 	name   string
 	values []unit.Bytes
 }
 
-// depthCharts adds a close-up when the backlog dwarfs what the marker sees and its ramp.
-func (h history) depthCharts(q *result.QueueSeries) []Chart {
+func depthLines(q *result.QueueSeries) []depthLine {
 	lines := []depthLine{{"queue", q.Backlog}}
 	if !slices.Equal(q.Egress, q.Backlog) {
 		lines = []depthLine{{"backlog with VOQs", q.Backlog}, {"egress queue", q.Egress}}
@@ -134,8 +133,15 @@ func (h history) depthCharts(q *result.QueueSeries) []Chart {
 	} else if q.Kmax > 0 && len(lines) > 1 {
 		lines[i].name += " (marker)"
 	}
+	return lines
+}
+
+// depthCharts adds a close-up when the backlog dwarfs what the marker sees and its ramp.
+func (h history) depthCharts(q *result.QueueSeries) []Chart {
+	lines := depthLines(q)
 	where := fmt.Sprintf("%s to %s, priority %d", q.Name(), q.Peer, q.Priority)
-	charts := []Chart{h.depthChart("Queue at "+where, q, lines)}
+	whole, _ := h.depthChart("Queue at "+where, q, lines)
+	charts := []Chart{whole}
 	reach := offScale * max(peak(q.Watched), q.Kmax)
 	if q.Kmax > 0 && peak(q.Backlog) > reach {
 		for i := range lines {
@@ -143,12 +149,14 @@ func (h history) depthCharts(q *result.QueueSeries) []Chart {
 				lines[i].values = nil
 			}
 		}
-		charts = append(charts, h.depthChart("Close-up of the marker at "+where, q, lines))
+		closeUp, _ := h.depthChart("Close-up of the marker at "+where, q, lines)
+		charts = append(charts, closeUp)
 	}
 	return charts
 }
 
-func (h history) depthChart(title string, q *result.QueueSeries, lines []depthLine) Chart {
+// depthChart also returns the unit that it chose.
+func (h history) depthChart(title string, q *result.QueueSeries, lines []depthLine) (Chart, unit.Bytes) {
 	var most unit.Bytes
 	for _, line := range lines {
 		most = max(most, peak(line.values))
@@ -161,17 +169,18 @@ func (h history) depthChart(title string, q *result.QueueSeries, lines []depthLi
 	}
 	if q.Kmax == 0 {
 		chart.Note += " ECN is off here."
-		return chart
+		return chart, scale
 	}
 	chart.Note += fmt.Sprintf(" This queue marked %s.", output.Plural(sum(q.Marks), "packet"))
-	limit := func(name string, at unit.Bytes) Line {
-		return Line{name + " " + at.Short(), []float64{float64(at) / float64(scale)}}
+	watched := max(0, slices.IndexFunc(depthLines(q), func(l depthLine) bool { return slices.Equal(l.values, q.Watched) }))
+	limit := func(name string, at unit.Bytes) Limit {
+		return Limit{Line{name + " " + at.Short(), []float64{float64(at) / float64(scale)}}, watched}
 	}
-	chart.Limits = []Line{limit("Kmax", q.Kmax), limit("Kmin", q.Kmin)}
+	chart.Limits = []Limit{limit("Kmax", q.Kmax), limit("Kmin", q.Kmin)}
 	if q.Kmin == q.Kmax {
-		chart.Limits = []Line{limit("Kmin = Kmax", q.Kmax)}
+		chart.Limits = []Limit{limit("Kmin = Kmax", q.Kmax)}
 	}
-	return chart
+	return chart, scale
 }
 
 func (h history) ingressChart(q *result.QueueSeries) Chart {
@@ -180,24 +189,31 @@ func (h history) ingressChart(q *result.QueueSeries) Chart {
 	chart := h.chart(IngressOccupancy, title, "held ("+name+")")
 	chart.Note = fmt.Sprintf("%s This port sent %s.", h.peaksNote(), output.Plural(sum(q.Pauses), "pause frame"))
 	chart.Lines = []Line{{"held for this port", merge(h, q.Ingress, peak, scale)}}
+	if slices.Min(q.XOFF) < peak(q.XOFF) {
+		chart.Note += " Its threshold is dynamic."
+	}
+	chart.Limits = []Limit{h.xoffLimit(q, scale, 0)}
+	return chart
+}
+
+func (h history) xoffLimit(q *result.QueueSeries, scale unit.Bytes, on int) Limit {
 	label := "XOFF "
 	if slices.Min(q.XOFF) < peak(q.XOFF) {
 		label += "≥ "
-		chart.Note += " Its threshold is dynamic."
 	}
-	chart.Limits = []Line{{label + slices.Min(q.XOFF).Short(), merge(h, q.XOFF, slices.Min, scale)}}
-	return chart
+	return Limit{Line{label + slices.Min(q.XOFF).Short(), merge(h, q.XOFF, slices.Min, scale)}, on}
 }
 
 // eventCharts are separate because marks can outnumber pauses a thousand to one.
 func (h history) eventCharts() (charts []Chart) {
 	for _, event := range []struct {
+		subject     Subject
 		title, noun string
 		counts      func(*result.QueueSeries) []int64
 	}{
-		{"ECN marks", "mark", func(q *result.QueueSeries) []int64 { return q.Marks }},
-		{"Pause frames", "pause", func(q *result.QueueSeries) []int64 { return q.Pauses }},
-		{"Drops", "drop", func(q *result.QueueSeries) []int64 { return q.Drops }},
+		{Marks, "ECN marks", "mark", func(q *result.QueueSeries) []int64 { return q.Marks }},
+		{Pauses, "Pause frames", "pause", func(q *result.QueueSeries) []int64 { return q.Pauses }},
+		{Drops, "Drops", "drop", func(q *result.QueueSeries) []int64 { return q.Drops }},
 	} {
 		totals := make([]int64, 1)
 		for i := range h.Series.Queues {
@@ -208,8 +224,8 @@ func (h history) eventCharts() (charts []Chart) {
 				totals[step] += n
 			}
 		}
-		if event.noun != "drop" || sum(totals) > 0 {
-			chart := h.chart(Events, fmt.Sprintf("%s in each %s, at all ports", event.title, h.step().Short()), event.noun+"s")
+		if sum(totals) > 0 {
+			chart := h.chart(event.subject, fmt.Sprintf("%s in each %s, at all ports", event.title, spellTime(h.step())), event.noun+"s")
 			chart.Lines = []Line{{output.Plural(sum(totals), event.noun) + " in all", merge(h, totals, sum, 1)}}
 			charts = append(charts, chart)
 		}
@@ -224,7 +240,7 @@ func (h history) rateCharts() []Chart {
 	}
 	sent := h.chart(SenderRates, "Payload sent by each queue pair", "rate (Gb/s)")
 	allowed := h.chart(SenderRates, "Rate that congestion control allowed each queue pair", "rate (Gb/s)")
-	sent.Note = "The mean in each " + h.step().Short() + "."
+	sent.Note = "The mean in each " + spellTime(h.step()) + "."
 	if half := len(palette) / 2; len(flows) > len(palette) {
 		sent.Note += fmt.Sprintf(" Of the %d recorded, the %d that sent most and the %[2]d that sent least.", len(flows), half)
 		slices.SortStableFunc(flows, func(a, b result.FlowSeries) int { return cmp.Compare(sum(b.Sent), sum(a.Sent)) })

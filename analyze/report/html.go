@@ -13,7 +13,7 @@ import (
 )
 
 //go:embed page.html style.css
-var layout embed.FS
+var markup embed.FS
 
 func (Paragraph) kind() string { return "paragraph" }
 func (List) kind() string      { return "list" }
@@ -40,7 +40,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		"numbers": numberColumns,
 		"inline":  inline,
 		"version": output.Version,
-	}).ParseFS(layout, "*")
+	}).ParseFS(markup, "*")
 	if err != nil {
 		return err
 	}

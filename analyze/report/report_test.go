@@ -76,7 +76,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			t.Errorf("the page lacks %q", wanted)
 		}
 	}
-	if charts, labels := strings.Count(got, "<svg"), strings.Count(got, "simulated time (ms)"); charts != 6 || labels != charts {
+	if charts, labels := strings.Count(got, "<svg"), strings.Count(got, "simulated time (ms)"); charts != 5 || labels != charts {
 		t.Errorf("%d charts, of which %d are labelled simulated", charts, labels)
 	}
 	if len(got) > 150_000 {
@@ -99,7 +99,7 @@ func TestTextLeavesOutWhatOnlyHTMLShows(t *testing.T) {
 
 func TestThinningKeepsPeaksAndCounts(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		points := rapid.IntRange(1, 2000).Draw(t, "points")
+		points := rapid.IntRange(2, 2000).Draw(t, "points")
 		run := madeUpRun("s0", points)
 		q := &run.Series.Queues[0]
 		q.Backlog[rapid.IntRange(0, points-1).Draw(t, "spike")] = 9 * unit.MB
@@ -130,7 +130,7 @@ func TestScaleFollowsTheDataAndNearLimits(t *testing.T) {
 		{[]float64{10}, []float64{30}, 30}, {[]float64{10}, []float64{41}, 10}, {[]float64{10}, []float64{900, 9}, 40},
 		{[]float64{0}, []float64{200}, 200}, {[]float64{10}, []float64{1}, 10},
 	} {
-		if top, _ := (Chart{Lines: []Line{{"", c.data}}, Limits: []Line{{"", c.limit}}}).scale(); top != 1.05*c.top {
+		if top, _ := (Chart{Lines: []Line{{"", c.data}}, Limits: []Limit{{Line: Line{"", c.limit}}}}).scale(); top != 1.05*c.top {
 			t.Errorf("%+v: got %v", c, top)
 		}
 	}
@@ -144,7 +144,7 @@ func TestRunsWithLittleToShow(t *testing.T) {
 	for i, c := range []struct {
 		run    *result.Run
 		charts int
-	}{{&result.Run{}, 0}, {madeUpRun("s0", 0), 0}, {madeUpRun("s0", 1), 6}, {idle, 3}} {
+	}{{&result.Run{}, 0}, {madeUpRun("s0", 0), 0}, {madeUpRun("s0", 1), 4}, {idle, 1}} {
 		got := html(t, &Page{Sections: []Section{{Blocks: []Block{Charts(RunCharts(c.run)), Charts{{}}, Table{}}}}})
 		if n := strings.Count(got, "<svg") - 1; n != c.charts || strings.Contains(got, "NaN") {
 			t.Errorf("run %d: %d charts, want %d without NaN", i, n, c.charts)

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,7 +12,7 @@ import (
 )
 
 // page lays out a study, with what went wrong first.
-func (s *study) page(everyFlow bool) *report.Page {
+func (s *study) page(everyFlow bool, pictures ...report.Section) *report.Page {
 	run, flowRows := s.first, screenRows
 	if everyFlow {
 		flowRows = len(run.Flows)
@@ -28,7 +29,7 @@ func (s *study) page(everyFlow bool) *report.Page {
 		Verdict: s.verdict(),
 		Sections: slices.Concat(
 			s.expectationSection(), s.estimateSection(), deadlockSection(run), unfinishedSection(run),
-			totalsSection(run, s.scenario.Warmup), completionSection(run), jobSection(run), latencySection(run),
+			totalsSection(run, s.scenario.Warmup), pictures, completionSection(run), jobSection(run), latencySection(run),
 			flowSection(run, flowRows), portSection(run), rootSection(run), hostSections(run),
 		),
 	}
@@ -83,15 +84,17 @@ func overview(studies []*study) *report.Page {
 	return page
 }
 
-func reportPage(studies []*study) *report.Page {
+func reportPage(ctx context.Context, studies []*study) (*report.Page, error) {
 	page := overview(studies)
 	var seeds []string
 	var footer report.Footer
 	for _, s := range studies {
-		own, prefix := s.page(false), s.scenario.Name+": "
-		if charts := report.RunCharts(s.first); len(charts) > 0 {
-			own.Sections = append(own.Sections, report.Section{Heading: "Over time", Blocks: []report.Block{report.Charts(charts)}})
+		first, rest, err := s.pictures(ctx)
+		if err != nil {
+			return nil, err
 		}
+		own, prefix := s.page(false, first...), s.scenario.Name+": "
+		own.Sections = append(own.Sections, rest...)
 		if len(studies) == 1 {
 			page, prefix = own, ""
 		} else {
@@ -111,5 +114,5 @@ func reportPage(studies []*study) *report.Page {
 	}
 	footer.Seed = strings.Join(seeds, "; ")
 	page.Footer = footer
-	return page
+	return page, nil
 }

@@ -1,6 +1,6 @@
 // Package run simulates scenarios and tests their expectations. Start at Do (run.go); simulate.go
 // runs the seeds, verdict.go judges them, gate.go adds what CI asks for, data.go writes JSON and CSV, page.go lays out the text
-// and the report, pcap.go writes packets, and capture.go what a collector would have seen.
+// and the report, pictures.go its charts, pcap.go writes packets, and capture.go what a collector would have seen.
 package run
 
 import (
@@ -77,7 +77,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		err = errors.Join(err, output.WriteFile(request.JUnit, func(w io.Writer) error { return output.WriteJUnit(w, testSuites(studies)) }))
 	}
 	if request.WantsReport() {
-		err = errors.Join(err, request.WriteReport(reportPage(studies), stderr))
+		err = errors.Join(err, writeReport(ctx, studies, request, stderr))
 	}
 	if err != nil {
 		return err
@@ -102,6 +102,14 @@ func load(request Request, stderr io.Writer) (loaded []*scenarios.Scenario, err 
 		outputs = append(outputs, p.File)
 	}
 	return loaded, errors.Join(err, request.CheckOutputs(inputs, outputs...))
+}
+
+func writeReport(ctx context.Context, studies []*study, request Request, stderr io.Writer) error {
+	page, err := reportPage(ctx, studies)
+	if err != nil {
+		return err
+	}
+	return request.WriteReport(page, stderr)
 }
 
 func write(w io.Writer, studies []*study, request Request) error {

@@ -81,12 +81,13 @@ type Totals struct {
 	// Fairness is Jain's index of the flows' goodputs: 1 when they are equal.
 	Fairness counter.Reading[float64] `json:"fairness"`
 	Completion
-	Paused     unit.Time                  `json:"paused_us"`       // summed over ports and priorities
-	QueueMax   unit.Bytes                 `json:"queue_max_bytes"` // of any switch port
-	FirstMark  counter.Reading[unit.Time] `json:"first_mark_us"`
-	FirstCNP   counter.Reading[unit.Time] `json:"first_cnp_us"`
-	FirstPause counter.Reading[unit.Time] `json:"first_pause_us"`
-	End        unit.Time                  `json:"end_us"`
+	Paused       unit.Time                  `json:"paused_us"`       // summed over ports and priorities
+	QueueMax     unit.Bytes                 `json:"queue_max_bytes"` // of any switch port
+	FirstMark    counter.Reading[unit.Time] `json:"first_mark_us"`
+	FirstCNP     counter.Reading[unit.Time] `json:"first_cnp_us"`
+	FirstRateCut counter.Reading[unit.Time] `json:"first_rate_cut_us"`
+	FirstPause   counter.Reading[unit.Time] `json:"first_pause_us"`
+	End          unit.Time                  `json:"end_us"`
 }
 
 // Completion sums up completion times. All are unknown when a flow that should have finished did

@@ -6,6 +6,8 @@ import "github.com/rocelab/rocelab/fabric/unit"
 // and the last point ends with the run. Long runs get a longer step, and keep their peaks.
 type Series struct {
 	Step unit.Time `json:"step_us"`
+	// Start is zero unless the series are zoomed, when all their times count from it.
+	Start unit.Time `json:"-"`
 	// Queues are those that ever held a backlog, marked, paused or dropped.
 	Queues []QueueSeries `json:"queues"`
 	// Flows are the first MostFlowSeries queue pairs.
