@@ -42,6 +42,9 @@ var portCounters = expand(map[string]map[string]seen.Measure{
 		"rx_global_pause": seen.LinkPauseRx, "tx_global_pause": seen.LinkPauseTx,
 		"rx_global_pause_duration": seen.LinkPausedRx, "tx_global_pause_duration": seen.LinkPausedTx,
 		"tx_pause_storm_warning_events": seen.PauseWarnings, "tx_pause_storm_error_events": seen.PauseStorms,
+		"outbound_pci_stalled_rd_events": seen.PCIeStalls, "outbound_pci_stalled_wr_events": seen.PCIeStalls,
+		"rx_pci_signal_integrity": seen.PCIeErrors, "tx_pci_signal_integrity": seen.PCIeErrors,
+		"outbound_pci_buffer_overflow": seen.PCIeOverflows, "rx_buffer_passed_thres_phy": seen.BufferNearlyFull,
 	},
 	bnxt: {
 		"rx_total_frames": seen.RxPackets, "tx_total_frames": seen.TxPackets,

@@ -1,9 +1,11 @@
 package nic
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/seen"
 )
 
@@ -133,7 +135,12 @@ func merge(into, from *seen.NIC) {
 	}
 	takeAll(&into.Stored, from.Stored)
 	for _, count := range from.Counts {
-		into.Counts = slices.DeleteFunc(into.Counts, func(old seen.Count) bool { return old.Label == count.Label })
+		if i := slices.IndexFunc(into.Counts, func(old seen.Count) bool { return old.Label == count.Label }); i >= 0 {
+			if old := into.Counts[i]; old.At != count.At {
+				count.Other = cmp.Or(old.Other, counter.Of(old.Value))
+			}
+			into.Counts = slices.Delete(into.Counts, i, i+1)
+		}
 		into.Counts = append(into.Counts, count)
 	}
 }

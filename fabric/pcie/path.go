@@ -99,7 +99,4 @@ func (p Path) Expected() unit.Rate { return min(p.Write(Bulk), p.Read(Bulk)) }
 func (p Path) HardBound() unit.Rate { return scale(p.Raw(), p.payload(), p.WriteBytes(p.payload())) }
 
 // WireLimit returns the payload rate of an Ethernet link that carries full RoCEv2 packets, untagged and over IPv4.
-func WireLimit(line unit.Rate, mtu unit.Bytes) unit.Rate {
-	const headersAndGap = 82
-	return scale(line, mtu, mtu+headersAndGap)
-}
+func WireLimit(line unit.Rate, mtu unit.Bytes) unit.Rate { return Wire{Rate: line}.Limit(mtu, mtu) }

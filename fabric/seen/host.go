@@ -15,6 +15,8 @@ type Host struct {
 	Jobs     []JobClass `json:"jobs,omitempty"`
 	Sections []Section  `json:"sections"`
 	Timing
+	DataPath
+	Benchmarks []*Benchmark `json:"benchmarks,omitempty"`
 }
 
 // A NIC is one port of an adapter. Tools know it by different names.
@@ -35,6 +37,8 @@ type NIC struct {
 	Up   Fact[bool]       `json:"up,omitzero"`
 	Rate Fact[unit.Rate]  `json:"rate_gbps,omitzero"`
 	MTU  Fact[unit.Bytes] `json:"mtu_bytes,omitzero"` // Ethernet's, not RoCE's
+	// Connected is the mode of IP over InfiniBand, which is otherwise datagram.
+	Connected Fact[bool] `json:"ipoib_connected,omitzero"`
 
 	TrustsDSCP    Fact[bool]                          `json:"trusts_dscp,omitzero"` // otherwise PCP
 	PriorityOf    Fact[[device.DSCPs]device.Priority] `json:"dscp_to_priority,omitzero"`
@@ -125,6 +129,10 @@ const (
 	AdaptiveResends     Measure = "adaptive_resends"
 	RetriesExceeded     Measure = "retries_exceeded"
 	ICRCErrors          Measure = "icrc_errors"
+	PCIeStalls          Measure = "pcie_stalled_seconds" // in which the NIC could not send on PCIe for 30% of the time
+	PCIeOverflows       Measure = "pcie_overflows"
+	PCIeErrors          Measure = "pcie_signal_errors"
+	BufferNearlyFull    Measure = "buffer_nearly_full" // times that the receive buffer passed 85%
 	RDMATxBytes         Measure = "rdma_tx_bytes"
 	RDMARxBytes         Measure = "rdma_rx_bytes"
 )

@@ -31,6 +31,8 @@ type Count struct {
 	Value    uint64                           `json:"value"`
 	Label    string                           `json:"label"` // the device's own name for it
 	At       source.Position                  `json:"source"`
+	// Other is the value of a reading that this one replaced. Files do not say which was taken first.
+	Other counter.Reading[uint64] `json:"-"`
 	// Narrow is true of a counter of 32 bits, which starts again at zero when it is full.
 	Narrow bool `json:"narrow,omitempty"`
 	// Passing is true of one that starts again with each event, so that two readings tell no growth.
