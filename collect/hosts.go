@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rocelab/rocelab/collect/datapath"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 )
 
 // rootReaders read a host's /proc and /sys, whatever they came in. They run after the readers of its texts.
-var rootReaders = []func(*sysroot.Root, *seen.Host) error{}
+var rootReaders = []func(*sysroot.Root, *seen.Host) error{datapath.Read}
 
 // hostFiles stands for rootReaders among the readers. Its pieces are a snapshot or a text that lists files.
 var hostFiles = &reader{

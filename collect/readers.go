@@ -45,7 +45,7 @@ var readers = []*reader{
 		holds: nic.Holds,
 		split: nic.Split, hostnames: nic.Hostnames, claims: nicClaims, readHost: readNIC,
 	},
-	hostFiles,
+	pciListing, benchmarks, hostFiles,
 }
 
 func (r *reader) isOfSwitches() bool { return r.readSwitch != nil }

@@ -77,7 +77,7 @@ func runsOfWords(name string) (runs []string) {
 var (
 	// notADevice matches the words with which people name a command's output, a NIC or just a file.
 	notADevice = regexp.MustCompile(`(?i)^(sh|show|run|running|startup|typed|config|conf|cfg|qos|pfc|lldp|cdp|version|int|interface|queuing|` +
-		`policy|class|counters|ethtool|mlnx|mlxconfig|mstconfig|rdma|roce|rocev|hw|nccl|env|perftest|ib|ip|sys|ports|` +
+		`policy|class|counters|ethtool|mlnx|mlxconfig|mstconfig|rdma|roce|rocev|hw|nccl|env|perftest|iperf|qperf|write|send|bw|lat|ib|ip|sys|ports|` +
 		`proc|lscpu|lspci|irq|interrupts|softirqs|sched|cgroup|pressure|crictl|cmdline|sysinfo|snap|snapshot|read|t|` +
 		`file|paste|part|out|output|log|capture|test|try|day|before|after|txt|json|` +
 		`mlx|bnxt|irdma|ice|nic|eth|ethernet|bond|cx|connectx|mt|(en[ospx]|rocep)\d\w*)\d*$`)
@@ -138,6 +138,9 @@ func conflict(pieces []*piece) bool {
 	}
 	if !nameless || len(pieces) == 1 {
 		return false
+	}
+	if ranApart(pieces) {
+		return true
 	}
 	saidBy := map[string]*piece{}
 	for _, p := range pieces {

@@ -9,6 +9,7 @@ import (
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/pcie"
 	"github.com/rocelab/rocelab/fabric/profile"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/setting"
@@ -22,6 +23,10 @@ type Options struct {
 	Speed    unit.Rate
 	Cable    unit.Length
 	DSCP     setting.Value[device.DSCP] // of RoCE
+	// InfiniBand is true when Speed is such a link's. The other three are for benchmarks.
+	InfiniBand          bool
+	PCIe                pcie.Link
+	MaxPayload, RDMAMTU unit.Bytes
 	// Waives reports whether the user accepts a line that was not understood, which then puts nothing in doubt.
 	Waives func(Claim) bool
 
@@ -44,7 +49,12 @@ type inquiry struct {
 func Judge(lab *collect.Lab, options Options) []Claim {
 	in := &inquiry{deviceOf: map[*collect.Switch]*Device{}, adapterOf: map[*seen.NIC]*adapter{}}
 	for i, host := range lab.Hosts {
-		in.addHost(host, nameOf(host.Name, host.Sections, "host", i))
+		in.addHost(host, HostName(host, i))
+		in.claims = append(in.claims, dataPathClaims(host, HostName(host, i), options)...)
+	}
+	if len(lab.Switches) == 0 && slices.ContainsFunc(lab.Hosts, func(h *seen.Host) bool { return len(h.Benchmarks) > 0 }) {
+		// The question is then the benchmark's, which needs no QoS settings.
+		in.claims = slices.DeleteFunc(in.claims, func(c Claim) bool { return c.Verdict == finding.Unknown && c.Blocks() })
 	}
 	in.learnFromHosts(&options)
 	for i, sw := range lab.Switches {
@@ -76,6 +86,11 @@ func Judge(lab *collect.Lab, options Options) []Claim {
 	}
 	in.judgeLinks(lab.Links)
 	return slices.Concat(in.claims, hostsDisagree(in.adapters), cnpsUnpaced(in.adapters), in.unread(lab))
+}
+
+// HostName is what claims call the host at an index of a lab's.
+func HostName(host *seen.Host, index int) string {
+	return nameOf(host.Name, host.Sections, "host", index)
 }
 
 // nameOf falls back on the name of a device's first file.
@@ -170,7 +185,7 @@ func (in *inquiry) unread(lab *collect.Lab) (claims []Claim) {
 			"A folder holds files that were not read.", "One may be a config that is empty or cut short.",
 			"Save `show running-config` in it again, name only the files to check, or waive this by file."))
 	}
-	if len(in.switches)+len(in.adapters) == 0 {
+	if len(in.switches)+len(in.adapters) == 0 && !slices.ContainsFunc(lab.Hosts, showsDataPath) {
 		var files []finding.Evidence
 		for _, name := range lab.Files {
 			files = append(files, finding.Evidence{At: source.Position{File: name}, Text: "describes no switch or Ethernet NIC"})

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/benchmark"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/collect"
@@ -42,6 +43,8 @@ type outcome struct {
 	strict   bool
 	findings []audit.Claim
 	waivers  []*waiver
+	// benchmarks is nil without any.
+	benchmarks *benchmark.Result
 }
 
 // Do carries out the request. Its error wraps output.ErrFailed when the check fails.
@@ -106,7 +109,8 @@ func judge(lab *collect.Lab, request Request, waivers []*waiver) *outcome {
 	request.Waives = func(c audit.Claim) bool {
 		return slices.ContainsFunc(waivers, func(w *waiver) bool { _, stands := w.split(c); return stands == nil })
 	}
-	claims := audit.Judge(lab, request.Options)
+	benchmarks := benchmark.Judge(lab.Hosts, request.Options)
+	claims := append(audit.Judge(lab, request.Options), benchmarks.Claims()...)
 	var standing []audit.Claim
 	for _, claim := range claims {
 		stands := &claim
@@ -126,7 +130,7 @@ func judge(lab *collect.Lab, request Request, waivers []*waiver) *outcome {
 	for _, w := range waivers {
 		w.waived = audit.Merge(w.waived)
 	}
-	return &outcome{lab: lab, strict: request.Strict, findings: audit.Merge(standing), waivers: waivers}
+	return &outcome{lab: lab, strict: request.Strict, findings: audit.Merge(standing), waivers: waivers, benchmarks: benchmarks}
 }
 
 func (o *outcome) fails(c audit.Claim) bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/audit"
+	"github.com/rocelab/rocelab/analyze/benchmark"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -13,11 +14,13 @@ import (
 // A Document is a check's JSON.
 type Document struct {
 	output.Envelope
-	Passed   bool      `json:"passed"`
-	Summary  string    `json:"summary"`
-	Files    []string  `json:"files"`
-	Findings []Finding `json:"findings"`
-	Waivers  []Waiver  `json:"waivers"`
+	Passed  bool     `json:"passed"`
+	Summary string   `json:"summary"`
+	Files   []string `json:"files"`
+	// Benchmarks is null without any.
+	Benchmarks *benchmark.Result `json:"benchmarks"`
+	Findings   []Finding         `json:"findings"`
+	Waivers    []Waiver          `json:"waivers"`
 }
 
 // A Finding is a claim and what it means for the check.
@@ -26,6 +29,8 @@ type Finding struct {
 	FailsCheck bool `json:"fails_check"`
 	// Unconfirmed is true when it rests on typed or assumed thresholds alone.
 	Unconfirmed bool `json:"unconfirmed"`
+	// Shortfall is set on faults and warnings when a benchmark is slow.
+	Shortfall benchmark.Bearing `json:"shortfall,omitempty"`
 }
 
 // A Waiver holds the findings that it set aside, which are none if it matches nothing.
@@ -40,15 +45,15 @@ func (o *outcome) document() Document {
 	verdict := o.verdict()
 	d := Document{
 		Envelope: output.NewEnvelope(false), Passed: o.passed(), Summary: strings.TrimSpace(verdict.Text + " " + verdict.Detail),
-		Files: o.lab.Files, Findings: []Finding{}, Waivers: []Waiver{},
+		Files: o.lab.Files, Benchmarks: o.benchmarks, Findings: []Finding{}, Waivers: []Waiver{},
 	}
 	for _, c := range o.findings {
-		d.Findings = append(d.Findings, Finding{c, o.fails(c), c.Unconfirmed()})
+		d.Findings = append(d.Findings, Finding{c, o.fails(c), c.Unconfirmed(), o.benchmarks.BearingOf(c)})
 	}
 	for _, w := range o.waivers {
 		listed := Waiver{w.at, w.target, w.reason, []Finding{}}
 		for _, c := range w.waived {
-			listed.Findings = append(listed.Findings, Finding{c, false, c.Unconfirmed()})
+			listed.Findings = append(listed.Findings, Finding{c, false, c.Unconfirmed(), o.benchmarks.BearingOf(c)})
 		}
 		d.Waivers = append(d.Waivers, listed)
 	}

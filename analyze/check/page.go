@@ -42,7 +42,7 @@ func (o *outcome) verdict() report.Verdict {
 		verdict.Detail = "Some results rest on typed or assumed thresholds alone, and a switch may run with others. " +
 			"`show queuing interface` gives the real ones."
 	}
-	return verdict
+	return o.leadWithBenchmark(verdict)
 }
 
 func (o *outcome) unconfirmed() bool { return slices.ContainsFunc(o.findings, audit.Claim.Unconfirmed) }
@@ -55,9 +55,11 @@ func (o *outcome) page(full bool) *report.Page {
 			page.Sections = append(page.Sections, report.Section{Heading: heading, Blocks: []report.Block{block(claims, full)}})
 		}
 	}
-	add("Faults", o.where(finding.Fail, true), true)
+	var suffix string
+	page.Sections, o, suffix = o.benchmarkSections(full)
+	add("Faults"+suffix, o.where(finding.Fail, true), true)
 	add("Required, but not judged", o.where(finding.Unknown, true), true)
-	add("Warnings", o.where(finding.Warn, o.strict), true)
+	add("Warnings"+suffix, o.where(finding.Warn, o.strict), true)
 	add("Not judged, and not required", o.where(finding.Unknown, false), full)
 	add("Passed", o.where(finding.Pass, false), full)
 	var waived, unused report.List

@@ -16,7 +16,7 @@ import (
 
 func (v view) hostBlocks(h *seen.Host) []report.Block {
 	blocks := v.sectionBlocks(h.Sections, nil)
-	nics, rest := first(v, h.NICs)
+	nics, rest := first(v, h.AllNICs())
 	for _, n := range nics {
 		var table report.Table
 		for _, row := range nicRows(n) {
@@ -26,7 +26,7 @@ func (v view) hostBlocks(h *seen.Host) []report.Block {
 		}
 		blocks = append(blocks, table)
 	}
-	return append(blocks, rest...)
+	return slices.Concat(blocks, rest, v.pciBlocks(h), v.benchmarkBlocks(h))
 }
 
 func nicRows(n *seen.NIC) [][2]string {

@@ -22,10 +22,14 @@ func checkCommand(line []string) *cobra.Command {
 		Long: `Find faults in configs, NIC settings and counters, without simulating. A PATH is a running-config,
 the output of show commands or of a NIC's tools, a cabling table, or a folder of them.
 
+Given the output of perftest, qperf or iperf, it first says whether the number is good, and if not,
+why. Add the output of ` + "`sudo lspci -nnvvv`" + ` and ibstat from both ends.
+
 It exits 3 on a fault, on a QoS line that was not understood, and when a required rule could not be
 judged, unless that is waived with a reason. It exits 2 on bad input.`,
 		Example: `  rocelab check configs/ --platform nexus-9300-fx2 --waivers waivers.txt
   rocelab check leaf1.log host1.log --report report.html
+  rocelab check ib_write_bw.txt --speed 100G --pcie 'gen4 x16'
   rocelab check leaf1.cfg --waive 'lines-not-understood line="shape": caps only CNPs'`,
 		Args: needs("configs, saved command output, or a folder of them"),
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -41,7 +45,7 @@ judged, unless that is waived with a reason. It exits 2 on bad input.`,
 	platformFlag(command, &request.Platform)
 	countFlag(command, &dscp, "dscp", 0, device.DSCPs-1, "require RoCE with DSCP `N` to be lossless")
 	flags := command.Flags()
-	flags.Func("speed", "take ports whose speed no file gives to run at `RATE`, such as 100G", within(&request.Speed, unit.Gbps, 10_000*unit.Gbps))
+	hardwareFlags(command, &request.Options)
 	flags.Func("cable", "the `LENGTH` of cables that no file describes (default: 3m)", within(&request.Cable, unit.Metre/10, 1_000_000*unit.Metre))
 	flags.StringArrayVar(&request.Waivers, "waive", nil, "accept a finding, given a `WAIVER` such as 'RULE port=PORT: REASON'")
 	flags.StringArrayVar(&request.WaiverFiles, "waivers", nil, "read waivers from `FILE`, one a line")

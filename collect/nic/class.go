@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/seen"
 )
@@ -48,7 +49,7 @@ var classLayouts = []layout{
 }
 
 func managerCommand(r *reader, args []string) {
-	r.expect(managerClass, names{rdma: rdmaPort(word(option(args, "-d")), word(option(args, "-p")))})
+	r.expect(managerClass, names{rdma: rdmaPort(word(paste.Option(args, "-d")), word(paste.Option(args, "-p")))})
 }
 
 // deviceClass records the class that the block's device forces or defaults to. Writing -1 clears it.
@@ -197,19 +198,19 @@ func (r *reader) readNCCLDevices(message string) {
 
 // perftestCommand takes --tos if the test connects through RDMA-CM, and --tclass if not.
 func (r *reader) perftestCommand(args []string) {
-	job := seen.JobClass{Device: rdmaPort(word(option(args, "-d", "--ib-dev")), word(option(args, "-i", "--ib-port")))}
+	job := seen.JobClass{Device: rdmaPort(word(paste.Option(args, "-d", "--ib-dev")), word(paste.Option(args, "-i", "--ib-port")))}
 	if slices.ContainsFunc(args, func(arg string) bool {
 		return strings.ContainsAny(arg, `$\`) || arg == "-h" || arg == "--help" || arg == "--version"
 	}) {
 		return
 	}
-	if level := option(args, "-S", "--sl"); level != "" {
+	if level := paste.Option(args, "-S", "--sl"); level != "" {
 		job.Level = r.level("--sl", level)
 	}
-	digits := option(args, "--tclass")
+	digits := paste.Option(args, "--tclass")
 	switch {
 	case slices.Contains(args, "-R") || slices.Contains(args, "--rdma_cm"):
-		job.SetBy, digits = "perftest --tos", option(args, "-T", "--tos")
+		job.SetBy, digits = "perftest --tos", paste.Option(args, "-T", "--tos")
 	case digits != "":
 		job.SetBy = "perftest --tclass"
 	default:

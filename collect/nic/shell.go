@@ -79,7 +79,7 @@ func prints(k kind) func(*reader, []string) {
 }
 
 func deviceOption(k kind, named func(string) names, flags ...string) func(*reader, []string) {
-	return func(r *reader, args []string) { r.expect(k, named(option(args, flags...))) }
+	return func(r *reader, args []string) { r.expect(k, named(paste.Option(args, flags...))) }
 }
 
 // expect notes a tool's output. When one line runs tools on two devices, theirs cannot be told apart.
@@ -89,22 +89,6 @@ func (r *reader) expect(k kind, about names) {
 		about, c.loops = names{}, true
 	}
 	c.kind, c.about = k, about
-}
-
-// option returns the value of a flag written as -d x, -dx, --dev x or --dev=x.
-func option(args []string, flags ...string) string {
-	for i, arg := range args {
-		for _, flag := range flags {
-			rest, ok := strings.CutPrefix(arg, flag)
-			switch {
-			case ok && rest == "" && i+1 < len(args):
-				return args[i+1]
-			case ok && (len(flag) == 2 || strings.HasPrefix(rest, "=")):
-				return strings.TrimPrefix(rest, "=")
-			}
-		}
-	}
-	return ""
 }
 
 func operands(args []string) []string {

@@ -33,7 +33,7 @@ func (h *Host) Cards() (cards []*PCIDevice) {
 	listed, nics := map[string]bool{}, h.AllNICs()
 	for _, d := range h.PCI {
 		isUsed := slices.ContainsFunc(nics, func(n *NIC) bool { return n.RDMADevice.Known && n.PCIAddress.Known && n.PCIAddress.V == d.Address })
-		if d.Virtual || !isUsed && !d.DoesRDMA() {
+		if d.Virtual || !isUsed && d.Port == "" && !d.DoesRDMA() {
 			continue
 		}
 		if !listed[d.Card()] {
@@ -53,8 +53,26 @@ func (h *Host) Cards() (cards []*PCIDevice) {
 var placeInName = regexp.MustCompile(`^(?:en|ib|roce|rdma|iw)(?:P(\d+))?p(\d+)s(\d+)`)
 
 // CardOf returns the card that a NIC is a port or a virtual function of, or nil. A host's only card is every NIC's.
-func (h *Host) CardOf(n *NIC) *PCIDevice {
-	address, cards := n.PCIAddress.V, h.Cards()
+func (h *Host) CardOf(n *NIC) *PCIDevice { return h.cardAmong(h.Cards(), n) }
+
+// PortsByCard returns the physical ports of each card. A NIC that nothing ties to RDMA or to an address is left out.
+func (h *Host) PortsByCard() map[*PCIDevice][]*NIC {
+	ports, cards := map[*PCIDevice][]*NIC{}, h.Cards()
+	for _, n := range h.AllNICs() {
+		function := h.PCI.Find(n.PCIAddress.V)
+		isTied := n.RDMADevice.Known || n.PCIAddress.Known || placeInName.MatchString(n.Netdev.V) || len(h.NICs) == 1
+		if card := h.cardAmong(cards, n); card != nil && isTied && (function == nil || !function.Virtual) {
+			ports[card] = append(ports[card], n)
+		}
+	}
+	return ports
+}
+
+func (h *Host) cardAmong(cards []*PCIDevice, n *NIC) *PCIDevice {
+	if i := slices.IndexFunc(cards, func(d *PCIDevice) bool { return d.Port != "" && (d.Port == n.RDMADevice.V || d.Port == n.Netdev.V) }); i >= 0 {
+		return cards[i]
+	}
+	address := n.PCIAddress.V
 	for _, name := range []string{n.RDMADevice.V, n.Netdev.V} {
 		if m := placeInName.FindStringSubmatch(name); m != nil && address == "" {
 			domain, _ := strconv.Atoi(m[1])

@@ -16,6 +16,7 @@ type PCIDevice struct {
 	Address string          `json:"address,omitempty"` // as 0000:4b:00.0; a fragment may have none
 	At      source.Position `json:"source"`
 	Parent  string          `json:"parent,omitempty"` // the address of the bridge above it
+	Port    string          `json:"port,omitempty"`   // the NIC through which a listing shows it, for want of an address
 	Kind    PCIKind         `json:"kind,omitempty"`
 	Name    string          `json:"name,omitempty"`
 	ID      string          `json:"id,omitempty"` // as 15b3:1017, or 15b3: if only the vendor is known
@@ -79,6 +80,11 @@ var (
 	rdmaNames = regexp.MustCompile(`(?i)mellanox|connectx|bluefield|BCM5(74[015]|7[56]\d|88\d)\d|netxtreme-e|\bE8[123]\d|X722|chelsio|FastLinQ|pensando|elastic fabric`)
 	rdmaIDs   = regexp.MustCompile(`^(15b3:|1425:|1dd8:|1d0f:efa|14e4:(16[cde]|17[56])|8086:(159[1239ab]|37[cd]))`)
 )
+
+var virtualIDs = regexp.MustCompile(`^15b3:10(0[24]|1[2468ace])$`)
+
+// IsVirtualID reports whether an ID is that of a ConnectX's virtual function.
+func IsVirtualID(id string) bool { return virtualIDs.MatchString(id) }
 
 // DoesRDMA reports whether the device is a network card of a family that can.
 func (d *PCIDevice) DoesRDMA() bool {
