@@ -267,9 +267,13 @@ func TestRealNexus9300FX2(t *testing.T) {
 }
 
 func TestManualListsEveryRule(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/check.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, page := range []string{"check", "benchmarks"} {
+		text, err := os.ReadFile("../../docs/" + page + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
 	for _, rule := range audit.Rules {
 		if want := map[bool]int{false: 0, true: 1}[rule.Required]; !strings.Contains(string(manual), "`"+rule.Name+"`") ||
