@@ -258,14 +258,16 @@ func (r *reader) count(c seen.Count, value string) {
 		return
 	}
 	c.At, c.Passing = r.at, strings.HasPrefix(c.Label, "Total pkts drained")
-	alike := func(o seen.Count) bool {
-		return o.Measure == c.Measure && o.Priority == c.Priority && o.Group == c.Group
-	}
 	port := r.thePort()
-	port.Counts = slices.DeleteFunc(port.Counts, func(o seen.Count) bool { return alike(o) && o.Label == c.Label })
-	place := slices.IndexFunc(port.Counts, func(o seen.Count) bool { return alike(o) && o.Value > c.Value })
-	if place < 0 {
-		place = len(port.Counts)
+	place := len(port.Counts)
+	for i := place - 1; i >= 0; i-- { // by index, as copying each count is most of the work
+		switch o := &port.Counts[i]; {
+		case o.Measure != c.Measure || o.Priority != c.Priority || o.Group != c.Group:
+		case o.Label == c.Label:
+			port.Counts, place = slices.Delete(port.Counts, i, i+1), place-1
+		case o.Value > c.Value:
+			place = i
+		}
 	}
 	port.Counts = slices.Insert(port.Counts, place, c)
 }

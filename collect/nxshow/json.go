@@ -2,10 +2,8 @@ package nxshow
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/fabric/counter"
@@ -98,10 +96,7 @@ func (r *reader) readJSON(doc *document) bool {
 	for _, line := range doc.lines {
 		r.used[line.At.Line] = "JSON"
 	}
-	var root node
-	decoder := json.NewDecoder(strings.NewReader(doc.text))
-	decoder.UseNumber()
-	switch err := doc.parse(decoder, &root, "", 0); {
+	switch root, offset, err := doc.parse(); {
 	case isGNMI:
 		r.refuse(doc, 0, "this is gNMI telemetry, which is not read: save `show interface` and `show queuing interface` from the switch instead")
 	case !doc.closed && !r.section.last:
@@ -110,9 +105,9 @@ func (r *reader) readJSON(doc *document) bool {
 	case !doc.closed:
 		r.refuse(doc, int64(len(doc.text)), "the JSON is cut off here: save it again, after `terminal length 0`")
 	case err != nil:
-		r.refuse(doc, decoder.InputOffset(), fmt.Sprintf("the JSON is damaged (%v): save it again, as the switch printed it", err))
+		r.refuse(doc, offset, fmt.Sprintf("the JSON is damaged (%v): save it again, as the switch printed it", err))
 	default:
-		r.readTree(doc, &root)
+		r.readTree(doc, root)
 	}
 	return true
 }
@@ -139,8 +134,7 @@ func (r *reader) readTree(doc *document, root *node) {
 // visit reads an object's own values before the rows in it, whatever the order of its keys.
 func (r *reader) visit(n *node, inKnownRow bool) {
 	outer := r.subject
-	if i := slices.IndexFunc(rowTypes, n.isRowOf); i >= 0 && (rowTypes[i].kind != "" || inKnownRow || n.key == "ROW_module") {
-		t := &rowTypes[i]
+	if t := n.rowType(); t != nil && (t.kind != "" || inKnownRow || n.key == "ROW_module") {
 		if r.at = n.at; t.kind != "" {
 			r.begin(t.kind+" | json", n.at)
 			inKnownRow = true
@@ -164,9 +158,19 @@ func (r *reader) visit(n *node, inKnownRow bool) {
 	r.subject = outer
 }
 
-func (n *node) isRowOf(t rowType) bool {
-	return (t.row == "" || t.row == n.key) &&
-		(t.with == "" || slices.ContainsFunc(strings.Fields(t.with), func(key string) bool { return n.find(key) != nil }))
+func (n *node) rowType() *rowType {
+	for i := range rowTypes {
+		t := &rowTypes[i]
+		if t.row != "" && t.row != n.key {
+			continue
+		}
+		for key := range strings.SplitSeq(t.with, " ") {
+			if key == "" || n.find(key) != nil {
+				return t
+			}
+		}
+	}
+	return nil
 }
 
 // value returns what a row has under a key, and moves to its line.

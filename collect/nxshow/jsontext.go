@@ -1,9 +1,8 @@
 package nxshow
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,10 +37,9 @@ func joinJSON(lines []paste.Line) *document {
 		if !quoted {
 			text = text[line.Indent:]
 		}
-		for j := 0; j < len(text) && !doc.closed; j++ {
-			c := text[j]
-			joined.WriteByte(c)
-			switch {
+		j := 0
+		for ; j < len(text) && !doc.closed; j++ {
+			switch c := text[j]; {
 			case escaped:
 				escaped = false
 			case c == '"':
@@ -55,6 +53,7 @@ func joinJSON(lines []paste.Line) *document {
 				doc.closed = depth == 0
 			}
 		}
+		joined.WriteString(text[:j])
 		if doc.lines, doc.ends = lines[:i+1], append(doc.ends, joined.Len()); doc.closed {
 			break
 		}
@@ -88,32 +87,76 @@ func (n *node) find(key string) *node {
 
 const deepest = 40
 
-// parse adds the decoder's next value to parent.
-func (d *document) parse(decoder *json.Decoder, parent *node, key string, depth int) error {
-	token, err := decoder.Token()
+// A parser makes nodes. A switch of 64 ports gives 50,000 in each round, so it allocates little.
+type parser struct {
+	*jsontext.Decoder
+	doc  *document
+	open []node            // the members of the objects that have not ended
+	keys map[string]string // by their spelling
+}
+
+// parse returns the document's tree or, if it is damaged, where and why.
+func (d *document) parse() (root *node, offset int64, err error) {
+	decoder := jsontext.NewDecoder(strings.NewReader(d.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	p := parser{Decoder: decoder, doc: d, keys: map[string]string{}}
+	err = p.value("", 0)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, syntax.ByteOffset + 1, syntax.Err
+	}
+	return &node{members: p.open}, p.InputOffset(), err
+}
+
+// value adds the next one to the open object.
+func (p *parser) value(key string, depth int) error {
+	token, err := p.ReadToken()
 	if err != nil {
 		return err
 	}
 	if depth > deepest {
 		return errors.New("it is nested too deeply")
 	}
-	n := node{key: key, at: d.position(decoder.InputOffset())}
-	bracket, nested := token.(json.Delim)
-	n.isObject = bracket == '{'
-	for nested && err == nil && decoder.More() {
-		if !n.isObject {
-			err = d.parse(decoder, parent, key, depth+1)
-		} else if token, err = decoder.Token(); err == nil {
-			err = d.parse(decoder, &n, strings.ReplaceAll(fmt.Sprint(token), "-", "_"), depth+1)
+	n, kind, first := node{key: key, at: p.doc.position(p.InputOffset())}, token.Kind(), len(p.open)
+	switch kind {
+	case '{', '[':
+		for err == nil && p.PeekKind() != '}' && p.PeekKind() != ']' {
+			if kind == '{' {
+				key, err = p.key()
+			}
+			if err == nil {
+				err = p.value(key, depth+1)
+			}
 		}
+		if err == nil {
+			_, err = p.ReadToken()
+		}
+		if kind == '[' {
+			return err
+		}
+		n.isObject, n.members, p.open = true, slices.Clone(p.open[first:]), p.open[:first]
+	case 'n':
+	default:
+		n.value = tidy(token.String())
 	}
-	if nested && err == nil {
-		_, err = decoder.Token()
-	} else if token != nil {
-		n.value = strings.Join(strings.FieldsFunc(fmt.Sprint(token), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-	}
-	if bracket != '[' {
-		parent.members = append(parent.members, n)
-	}
+	p.open = append(p.open, n)
 	return err
+}
+
+func (p *parser) key() (string, error) {
+	quoted, err := p.ReadValue()
+	key, known := p.keys[string(quoted)]
+	if err == nil && !known {
+		name, _ := jsontext.AppendUnquote(nil, quoted) // which fails only on bad UTF-8, and replaces it
+		key = strings.ReplaceAll(string(name), "-", "_")
+		p.keys[string(quoted)] = key
+	}
+	return key, err
+}
+
+// tidy leaves printable words with one space between them.
+func tidy(value string) string {
+	unprintable := func(r rune) bool { return (r < ' ' || r > '~') && !unicode.IsPrint(r) }
+	if value = strings.Trim(value, " "); !strings.ContainsFunc(value, unprintable) && !strings.Contains(value, "  ") {
+		return value
+	}
+	return strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r == ' ' || unprintable(r) }), " ")
 }

@@ -1,6 +1,7 @@
 package nxshow
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,14 +10,14 @@ import (
 )
 
 func TestRealOutput(t *testing.T) {
-	const fx2 = "switch Name=lab-9336hl-13-1a Model=Nexus9000 C9336C-FX2 Release=10.6(1) Platform=nexus-9300-fx2"
+	const fx2 = "switch Name=lab-9336hl-13-1a Model=Nexus9000 C9336C-FX2 Release=10.6(1) Uptime=71h30m%ds Platform=nexus-9300-fx2"
 	for _, test := range []struct {
 		name  string
 		ports int
 		want  string
 	}{
-		{"n9k_10x_show_version.txt", 0, fx2},
-		{"n9k_10x_show_version.json", 0, fx2},
+		{"n9k_10x_show_version.txt", 0, fmt.Sprintf(fx2, 26)},
+		{"n9k_10x_show_version.json", 0, fmt.Sprintf(fx2, 35)},
 		{"n3232c_9.3_show_version.txt", 0, "switch Name=N3K-LAB-19 Model=Nexus3000 C3232C Release=9.3(15)\n!switch Name=N3K-LAB-19 Model=Nexus3000 C3232C Release=9.3(15) P"},
 		{"n5596_7.1_show_version.txt", 0, "switch Name=lab-N5K-SW01 Model=Nexus 5596 Release=7.1(4)N1(1)\n!switch Name=lab-N5K-SW01 Model=Nexus 5596 Release=7.1(4)N1(1) P"},
 		{"n5500_show_interface_pfc.txt", 4, "Ethernet1/47 pause_tx=762946"},
