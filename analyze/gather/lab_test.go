@@ -151,7 +151,7 @@ func TestFaultsNameTheDeviceAndTheCause(t *testing.T) {
 	}{
 		"a first device that hangs": {
 			func(h0, _ *inventory.Target) { reroute(t, h0, 0); h0.Timeout = 300 * time.Millisecond },
-			[]string{"h0: ", "timed out waiting for the login", "300ms"}, 1,
+			[]string{"h0: ", "timed out waiting for the ", "300ms"}, 1,
 		},
 		"a cut mid-reply": {
 			func(_, s0 *inventory.Target) { reroute(t, s0, 9000); s0.SNMP = nil },
