@@ -16,12 +16,15 @@ import (
 	"github.com/rocelab/rocelab/scenarios"
 )
 
-func (a *answer) page() *report.Page {
-	var names []string
-	for _, w := range a.bench.Workloads {
+func (s *Study) scenarioNames() (names []string) {
+	for _, w := range s.bench.Workloads {
 		names = append(names, w.Scenario.Name)
 	}
-	page := &report.Page{Title: "Tuning " + strings.Join(slices.Compact(names), ", ") + " (simulated)", Verdict: a.verdict()}
+	return slices.Compact(names)
+}
+
+func (a *answer) page() *report.Page {
+	page := &report.Page{Title: "Tuning " + strings.Join(a.scenarioNames(), ", ") + " (simulated)", Verdict: a.verdict()}
 	add := func(heading string, blocks ...report.Block) {
 		if len(blocks) > 0 {
 			page.Sections = append(page.Sections, report.Section{Heading: heading, Blocks: blocks})
@@ -141,7 +144,11 @@ func (a *answer) changeBlocks() []report.Block {
 	notes := append([]string{"All of this is simulated, and no device was touched. Try it on one first."}, a.Notes...)
 	blocks := []report.Block{report.List(notes), report.Paragraph("In a simulation:"), flags}
 	for _, c := range a.Changes {
-		blocks = append(blocks, report.Paragraph("On "+nxos.ListPorts(c.Devices)+":"), report.Change(c.Change))
+		where := nxos.ListPorts(c.Devices)
+		if len(c.Scenarios) < len(a.scenarioNames()) {
+			where += " of " + strings.Join(c.Scenarios, ", ")
+		}
+		blocks = append(blocks, report.Paragraph("On "+where+":"), report.Change(c.Change))
 	}
 	return blocks
 }

@@ -43,12 +43,14 @@ func (s *Study) faultUnderStress(best, today goal.Record) string {
 	g := s.bench.Goal
 	score, now := g.Score(best, today), g.Score(today, today)
 	for _, breach := range score.Broken {
-		if breach.Speed == "" || breach.Over > s.noise(breach) {
+		if slices.Contains(now.Broken, breach) {
+			return breach.Text + ", as today"
+		} else if breach.Speed == "" || breach.Over > s.noise(breach) {
 			return breach.Text
 		}
 	}
 	y := g.Objective()
-	if score.Excess = 0; score.Gains(now) {
+	if score.Excess = 0; score.Gains(now) || g.CountsPauses() && score.Objective == 0 {
 		return ""
 	} else if y.Shift(y.Values(best...), y.Values(today...)).Worse > 0 {
 		return "worse than today"

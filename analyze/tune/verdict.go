@@ -45,10 +45,10 @@ func (s *Study) answer() (*answer, error) {
 		a.outcome = Improved
 	case s.bench.Goal.Score(s.today.fresh, s.today.fresh).Excess > 0:
 		a.outcome = GoalUnmet
+	case a.explainsAll() && a.muchBetter() == nil:
+		a.outcome = CannotHelp
 	case len(s.rejected) > 0:
 		a.outcome = Unconfirmed
-	case len(a.reasons) > 0 && a.tradeOff == "":
-		a.outcome = CannotHelp
 	default:
 		a.outcome = NothingBetter
 	}
@@ -73,14 +73,33 @@ func (s *Study) chosen() *Contender {
 	return s.today
 }
 
-// findTradeOff names what the limits rule out, if that would be much better on the objective.
-func (a *answer) findTradeOff() string {
+// explainsAll reports whether there are reasons, and one for each workload that pauses.
+func (a *answer) explainsAll() bool {
+	for w, workload := range a.bench.Workloads {
+		explains := func(r Reason) bool { return slices.Contains(r.Workloads, workload.Name) }
+		if a.today.Record[w][0].Totals.PauseFrames > 0 && !slices.ContainsFunc(a.reasons, explains) {
+			return false
+		}
+	}
+	return len(a.reasons) > 0
+}
+
+// muchBetter returns the far end of the front, if it beats the chosen setting by much on the objective.
+func (a *answer) muchBetter() *search.Candidate {
 	const much = 0.1 // of the chosen value
-	chosen, y := a.chosen().Score.Objective, a.bench.Goal.Objective()
-	if len(a.front) == 0 || a.front[0].Score.Excess == 0 || a.front[0].Score.Objective >= chosen-much*math.Abs(chosen) {
+	chosen := a.chosen().Score.Objective
+	if len(a.front) == 0 || a.front[0].Score.Objective >= chosen-much*math.Abs(chosen) {
+		return nil
+	}
+	return a.front[0]
+}
+
+// findTradeOff names what the limits rule out.
+func (a *answer) findTradeOff() string {
+	far, y := a.muchBetter(), a.bench.Goal.Objective()
+	if far == nil || far.Score.Excess == 0 {
 		return ""
 	}
-	far := a.front[0]
 	return fmt.Sprintf("Trade-off: with %s, %s would be %s, but %s.", far.Label, y.Name, y.Spell(y.Mean(far.Record...)), a.breaches(far.Score))
 }
 
@@ -117,11 +136,15 @@ func (a *answer) verdict() report.Verdict {
 	case Unconfirmed:
 		v.Text = "Keep today's settings: what seemed better did not hold on fresh seeds."
 	case CannotHelp:
-		v.Text = "Keep today's settings: no threshold can help."
+		v.Text = "Keep today's settings: no ECN threshold can help"
+		if a.space.MovesPFC {
+			v.Text = "Keep today's settings: no threshold can help"
+		}
 		if slices.ContainsFunc(a.reasons, a.restsOnAssumedMarker) {
-			v.Text = "Keep today's settings: no threshold can help, if the switch marks as assumed."
+			v.Text += ", if the switch marks as assumed"
 			detail = append(detail, "No source settles which queue its marker watches. rocelab explain says how to find out.")
 		}
+		v.Text += "."
 	case NothingBetter:
 		v.Tone, v.Text = report.Neutral, "Keep today's settings: nothing that was tried beats them within the limits."
 		if a.bench.Goal.CountsPauses() && goal.Pauses().Mean(a.today.fresh...) == 0 {
@@ -132,12 +155,22 @@ func (a *answer) verdict() report.Verdict {
 		for _, c := range a.rejected {
 			detail = append(detail, fmt.Sprintf("With %s, %s.", c.Label, c.fault))
 		}
-		if beats, _ := a.bench.Goal.Beats(a.pfcAlone.fresh, a.today.fresh); beats {
-			detail = append(detail, "PFC alone does beat today's settings, as the table shows.")
-		}
 	}
-	v.Detail = output.JoinKnown(" ", append(detail, a.tradeOff)...)
+	v.Detail = output.JoinKnown(" ", append(detail, a.againstPFCAlone(), a.tradeOff)...)
 	return v
+}
+
+// againstPFCAlone speaks up when the baseline that no search can reach does better than the answer.
+func (a *answer) againstPFCAlone() string {
+	g := a.bench.Goal
+	if beats, _ := g.Beats(a.pfcAlone.fresh, a.today.fresh); !beats {
+		return ""
+	} else if a.Best == nil {
+		return "PFC alone does beat today's settings, as the table shows."
+	} else if beats, _ := g.Beats(a.pfcAlone.fresh, a.Best.fresh); beats {
+		return "PFC alone does better still, as the table shows."
+	}
+	return ""
 }
 
 func (a *answer) gain() string {
@@ -173,6 +206,10 @@ func (a *answer) cost() string {
 
 // cautions says where the recommendation is less sure than its means suggest.
 func (a *answer) cautions() (cautions []string) {
+	marks := func(s *goal.Sample) bool { return s.Totals.ECNMarked > 0 }
+	if !slices.ContainsFunc(slices.Concat(a.Best.fresh...), marks) && slices.ContainsFunc(slices.Concat(a.today.fresh...), marks) {
+		cautions = append(cautions, "It marks nothing in these runs, so it leaves this traffic to the buffers and PFC.")
+	}
 	for w, today := range a.today.fresh {
 		for _, y := range a.bench.Goal.Speeds(today) {
 			if shift := y.Shift(y.Values(a.Best.fresh[w]), y.Values(today)); y.Limit.Known && shift.Worse+shift.Margin > float64(y.Limit.V) {

@@ -11,8 +11,9 @@ import (
 
 // A Change is what to type on some devices.
 type Change struct {
-	Kind    Kind     `json:"kind"`
-	Devices []string `json:"devices"`
+	Kind      Kind     `json:"kind"`
+	Scenarios []string `json:"scenarios"` // whose devices these are
+	Devices   []string `json:"devices"`
 	finding.Change
 }
 
@@ -39,13 +40,16 @@ func (l *List) Between(today, tuned *scenarios.Scenario) {
 }
 
 // add lets devices with the same lines share a change.
-func (l *List) add(kind Kind, devices []string, c finding.Change) {
+func (l *List) add(kind Kind, scenario string, devices []string, c finding.Change) {
 	i := slices.IndexFunc(l.Changes, func(old Change) bool {
 		return slices.Equal(old.Lines, c.Lines) && slices.Equal(old.Rollback, c.Rollback)
 	})
 	if i < 0 {
-		l.Changes = append(l.Changes, Change{kind, devices, c})
+		l.Changes = append(l.Changes, Change{kind, []string{scenario}, devices, c})
 		return
+	}
+	if !slices.Contains(l.Changes[i].Scenarios, scenario) {
+		l.Changes[i].Scenarios = append(l.Changes[i].Scenarios, scenario)
 	}
 	known := map[string]bool{}
 	for _, device := range l.Changes[i].Devices {

@@ -25,7 +25,7 @@ func (l *List) addNICs(today, tuned *scenarios.Scenario) {
 	}
 	for _, kind := range kinds {
 		if c := sysfsChange(&kind.was.DCQCN, &kind.is.DCQCN); c.Lines != nil {
-			l.add(Shell, names[kind], c)
+			l.add(Shell, today.Name, names[kind], c)
 			l.note("The NIC lines roll back to the scenario's values. If those are assumed, save the real ones first. " +
 				"The paths are those of NVIDIA's driver, and do not outlast a reboot.")
 		}

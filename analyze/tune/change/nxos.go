@@ -69,7 +69,7 @@ func (l *List) addSwitches(today, tuned *scenarios.Scenario) {
 		if c, err := write(); err != nil {
 			l.note(fmt.Sprintf("There are no NX-OS lines for %s, as %v. Set the values by hand.", nxos.ListPorts(k.names), err))
 		} else if c.Lines != nil {
-			l.add(kind, k.names, c)
+			l.add(kind, today.Name, k.names, c)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package goal
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Gauge is one try as plain numbers, for a surface to be fitted to. In each, lower is better and
 // NaN is unknown. Far values are squeezed with asinh, so that a disaster does not hide the small
@@ -8,7 +11,8 @@ import "math"
 type Gauge struct {
 	Objective float64
 	Cost      float64   // in the objective's measure, and small beside it, so that it only breaks ties
-	Limits    []float64 // each is kept at zero or below
+	Limits    []float64 // each must be zero or below in the mean over seeds
+	Claims    []float64 // and each of these on every seed
 }
 
 // costWeight makes 1% of speed worth 2% of the pauses, which fall far faster than that on the way to a
@@ -29,8 +33,15 @@ func (g *Goal) Gauge(tried, today, all Record) (gauge Gauge) {
 	squeeze := func(share float64) float64 { return knee * math.Asinh(share/knee) }
 	var hard Score
 	stopped := false
+	gauge.Claims = slices.Repeat([]float64{-1}, len(g.claims))
 	for w := range tried {
 		g.checkRuns(&hard, w, tried[w])
+		for i, miss := range tried[w][0].misses {
+			if tried[w][0].Stopped {
+				miss = math.NaN()
+			}
+			gauge.Claims[i] = max(gauge.Claims[i], miss)
+		}
 		stopped = stopped || tried[w][0].Stopped
 		for i, y := range g.Speeds(all[w]) {
 			worse := y.worseBy(y.of(tried[w][0])-y.of(today[w][0]), y.Mean(all[w]))

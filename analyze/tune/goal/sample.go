@@ -26,7 +26,7 @@ type Sample struct {
 	Lacks string
 
 	objective float64   // NaN when unknown
-	misses    []float64 // by claim; zero where it holds
+	misses    []float64 // by claim, up to 1; below zero where it holds, by the room that it has
 }
 
 // Samples are those of one setting on one workload, seed by seed.
@@ -61,8 +61,13 @@ func (g *Goal) Sample(f *fabric.Fabric, run *result.Run) *Sample {
 	}
 	s.misses = make([]float64, len(g.claims))
 	for i, c := range g.claims {
-		if !c.Check(run).Passed {
-			s.misses[i] = max(c.gap(run), slightest)
+		switch gap := c.gap(run); {
+		case !c.Check(run).Passed:
+			s.misses[i] = max(gap, slightest)
+		case gap == 0: // as drops == 0 has, which could not hold any better
+			s.misses[i] = -1
+		default:
+			s.misses[i] = -gap
 		}
 	}
 	return s

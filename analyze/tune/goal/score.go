@@ -48,6 +48,7 @@ func (s Score) Compare(other Score) int {
 func (g *Goal) Score(tried, today Record) (s Score) {
 	for w := range tried {
 		g.checkRuns(&s, w, tried[w])
+		g.checkClaims(&s, w, tried[w])
 		for i, y := range g.Speeds(today[w]) {
 			shift := y.Shift(y.Values(tried[w]), y.Values(today[w]))
 			text := fmt.Sprintf("%s is %s worse", y.Name, unit.Fraction(shift.Worse).Short())
@@ -85,7 +86,7 @@ func (s *Score) breach(excess float64, b Breach) {
 	}
 }
 
-// checkRuns applies the limits that every single run must keep.
+// checkRuns looks for the stalls and drops that no single run may have.
 func (g *Goal) checkRuns(s *Score, workload int, samples Samples) {
 	for _, sample := range samples {
 		if sample.Stuck {
@@ -94,6 +95,11 @@ func (g *Goal) checkRuns(s *Score, workload int, samples Samples) {
 		if drops := sample.Totals.Drops; drops > 0 && !g.NoLimits {
 			s.breach(math.Log1p(float64(drops)), Breach{Workload: workload, Text: "packets are dropped"})
 		}
+	}
+}
+
+func (g *Goal) checkClaims(s *Score, workload int, samples Samples) {
+	for _, sample := range samples {
 		for i, miss := range sample.misses {
 			if miss > 0 {
 				s.breach(miss, Breach{Workload: workload, Text: g.claims[i].Text + " fails"})

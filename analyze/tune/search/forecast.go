@@ -20,7 +20,8 @@ const tie = 0.03
 // A forecast is what the surfaces say of many points.
 type forecast struct {
 	options []*option
-	noise   []float64 // of the mean over the confirming seeds, for each limit
+	// luck is what the confirming seeds will add to each limit's surface: their mean, or for a claim their worst.
+	luck []surface.Guess
 	// floor is where the objective stops getting better, as pauses do at zero. There the cost decides.
 	floor      float64
 	today      float64 // its objective
@@ -74,9 +75,10 @@ func (s *Search) recent() []reading {
 }
 
 func (s *Search) fit() *forecast {
-	seen := make([][]surface.Observation, 2+len(s.readings[0].Limits))
+	limits, claims := len(s.readings[0].Limits), len(s.readings[0].Claims)
+	seen := make([][]surface.Observation, 2+limits+claims)
 	for _, r := range s.recent() {
-		for i, value := range append([]float64{r.Objective, r.Cost}, r.Limits...) {
+		for i, value := range slices.Concat([]float64{r.Objective, r.Cost}, r.Limits, r.Claims) {
 			if !math.IsNaN(value) {
 				seen[i] = append(seen[i], surface.Observation{Point: r.point, Seed: r.seed, Value: value})
 			}
@@ -92,8 +94,13 @@ func (s *Search) fit() *forecast {
 		fits.Go(func() error { m.Fit(seen[i]); return nil })
 	}
 	_ = fits.Wait() // none fails
-	for _, m := range s.models[2:] {
-		f.noise = append(f.noise, m.Noise()/math.Sqrt(float64(s.ConfirmingSeeds)))
+	n := float64(s.ConfirmingSeeds)
+	for i, m := range s.models[2:] {
+		luck := surface.Guess{Deviation: m.Noise() / math.Sqrt(n)}
+		if i >= limits {
+			luck.Mean = m.Noise() * distuv.UnitNormal.Quantile((n-0.375)/(n+0.25)) // the expected greatest of n (Blom, 1958)
+		}
+		f.luck = append(f.luck, luck)
 	}
 	for seed := range s.Seeds {
 		f.today += s.Bench.Goal.Gauge(s.todayOn(seed), s.todayOn(seed), s.today).Objective / float64(s.Seeds)
@@ -154,7 +161,7 @@ func cautions() []float64 { return []float64{0.4, 1.1, 2.2} }
 // over returns how far an option is past its limits, if it must have so much room under each.
 func (f *forecast) over(o *option, caution float64) (over float64) {
 	for i, limit := range o.limits {
-		over += max(limit.Mean+caution*math.Hypot(limit.Deviation, f.noise[i]), 0)
+		over += max(limit.Mean+f.luck[i].Mean+caution*math.Hypot(limit.Deviation, f.luck[i].Deviation), 0)
 	}
 	return over
 }
@@ -174,7 +181,7 @@ func (f *forecast) improvement(o, best *option) float64 {
 func (f *forecast) chance(o *option, caution float64) float64 {
 	chance := 1.0
 	for i, limit := range o.limits {
-		chance *= distuv.Normal{Mu: limit.Mean, Sigma: max(limit.Deviation, math.SmallestNonzeroFloat32)}.CDF(-caution * f.noise[i])
+		chance *= distuv.Normal{Mu: limit.Mean, Sigma: max(limit.Deviation, math.SmallestNonzeroFloat32)}.CDF(-f.luck[i].Mean - caution*f.luck[i].Deviation)
 	}
 	return chance
 }

@@ -1,6 +1,6 @@
 // Package search finds good settings in few runs, by Bayesian optimisation. Start at Search: Explore
 // spreads tries over the space, Refine tries where the surfaces fitted to them (forecast.go) promise
-// most, and Finalists reads the best settings off those surfaces.
+// most, and Conclude reads the best settings off those surfaces.
 //
 // A single run is too noisy to rank settings by: the best of many is mostly lucky, and breaks its
 // limits on other seeds. The surfaces average that luck away.
@@ -38,8 +38,9 @@ type Search struct {
 	Shown []*Candidate
 
 	today    goal.Record // on each seed
+	cutoff   *trial.Cutoff
 	readings []reading
-	// models are of the objective, the cost and each limit.
+	// models are of the objective, the cost, each limit and each claim.
 	models []*surface.Model
 }
 
@@ -100,7 +101,7 @@ func (s *Search) Explore(ctx context.Context, tries int) error {
 	if err != nil {
 		return err
 	}
-	s.today = records[0]
+	s.today, s.cutoff = records[0], trial.NewCutoff(s.Bench.Goal, records[0])
 	points := []knob.Point{s.Space.Today()}
 	if s.Space.RampKnobs() > 0 {
 		for _, published := range knob.Published() {
@@ -108,7 +109,7 @@ func (s *Search) Explore(ctx context.Context, tries int) error {
 		}
 	}
 	points = append(points, s.spread(tries)...)
-	_, err = s.try(ctx, points[:tries], ownSeed, &trial.Cutoff{Today: s.today})
+	_, err = s.try(ctx, points[:tries], ownSeed, s.cutoff)
 	return err
 }
 
@@ -121,7 +122,7 @@ func (s *Search) Refine(ctx context.Context, tries int) error {
 	}
 	for made := 0; made < tries; {
 		points := promising(s.forecast(), min(max(leastInRound, tries/mostRounds), tries-made))
-		if _, err := s.try(ctx, points, func(i int) int { return 1 + (made+i)%(s.Seeds-1) }, &trial.Cutoff{Today: s.today}); err != nil {
+		if _, err := s.try(ctx, points, func(i int) int { return 1 + (made+i)%(s.Seeds-1) }, s.cutoff); err != nil {
 			return err
 		}
 		made += len(points)
@@ -160,7 +161,8 @@ func promising(f *forecast, n int) (points []knob.Point) {
 const Finalists = 3
 
 // Conclude returns the settings that should beat today's, from the boldest to the one with most room
-// under its limits. It spends its other tries along the Pareto front.
+// under its limits. It spends its other tries along the Pareto front. Where the surfaces promise too few,
+// as they do with few tries or a narrow ridge, the best single run takes the last place.
 func (s *Search) Conclude(ctx context.Context, tries int) (finalists []*Candidate, err error) {
 	f := s.forecast()
 	var points []knob.Point
@@ -173,7 +175,20 @@ func (s *Search) Conclude(ctx context.Context, tries int) (finalists []*Candidat
 	if err != nil {
 		return nil, err
 	}
-	return slices.CompactFunc(candidates[:len(points)], func(a, b *Candidate) bool { return a.Key() == b.Key() }), nil
+	for _, c := range slices.Concat(candidates[:len(points)], s.bestShown()) {
+		if len(finalists) < Finalists && !slices.ContainsFunc(finalists, func(f *Candidate) bool { return f.Key() == c.Key() }) {
+			finalists = append(finalists, c)
+		}
+	}
+	return finalists, nil
+}
+
+// bestShown returns the best candidate on the scenario's own seed, if it beats today's settings there.
+func (s *Search) bestShown() []*Candidate {
+	now := s.Bench.Goal.Score(s.todayOn(0), s.todayOn(0))
+	gaining := slices.DeleteFunc(slices.Clone(s.Shown), func(c *Candidate) bool { return c.Stopped() || !c.Score.Gains(now) })
+	slices.SortStableFunc(gaining, func(a, b *Candidate) int { return a.Score.Compare(b.Score) })
+	return gaining[:min(len(gaining), 1)]
 }
 
 // A Candidate is a setting and how it did on the scenario's own seed.

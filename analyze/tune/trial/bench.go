@@ -131,7 +131,7 @@ func (b *Bench) run(ctx context.Context, key runKey, setting knob.Setting, cutof
 	}
 	defer s.Close()
 	if cutoff != nil {
-		if sample := watch(ctx, b.Goal, s, cutoff.Today[key.workload][key.seed].Totals); sample != nil {
+		if sample := cutoff.watch(ctx, s, key); sample != nil {
 			return sample, nil
 		}
 	}

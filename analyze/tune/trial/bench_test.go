@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
+	"github.com/rocelab/rocelab/sim/result"
 )
 
 func newBench(t *testing.T, rest string) *Bench {
@@ -33,18 +35,30 @@ func try(t *testing.T, b *Bench, plan Plan) goal.Record {
 
 func TestStopsOnlyHopelessRuns(t *testing.T) {
 	b := newBench(t, "switch.ecn.enabled: false\ntraffic: [{incast: {to: h3, size: 1MB}}]")
-	cutoff := &Cutoff{Today: try(t, b, Plan{Settings: []knob.Setting{{}, {}}})}
+	today := try(t, b, Plan{Settings: []knob.Setting{{}, {}}})
+	cutoff := NewCutoff(b.Goal, today)
 	harsh := []knob.Setting{knob.Ramp{Kmin: unit.KB, Kmax: unit.KB, Pmax: 1}.Exactly()}
 	mild := []knob.Setting{knob.Ramp{Kmin: 5 * unit.MB, Kmax: 9 * unit.MB, Pmax: 0.01}.Exactly()}
 	cut, whole := try(t, b, Plan{Settings: harsh, Cutoff: cutoff})[0][0], try(t, b, Plan{Settings: harsh})[0][0]
 	if !cut.Stopped || whole.Stopped || cut.Totals.DataPackets >= whole.Totals.DataPackets || cut.Totals.FCTMean.V > whole.Totals.FCTMean.V {
 		t.Errorf("cut short: %+v\nwhole: %+v", cut, whole)
 	}
-	if watched := try(t, b, Plan{Settings: mild, Cutoff: cutoff})[0][0]; watched.Totals != cutoff.Today[0][0].Totals {
+	if watched := try(t, b, Plan{Settings: mild, Cutoff: cutoff})[0][0]; watched.Totals != today[0][0].Totals {
 		t.Errorf("being watched changed a run: %+v", watched)
 	}
 	if b.Runs != 4 || b.Stopped != 1 {
 		t.Errorf("%d runs, %d stopped; want 4 and 1", b.Runs, b.Stopped)
+	}
+}
+
+func TestPausesStopOnlyARunThatCannotWin(t *testing.T) {
+	pausing := func(n int64) goal.Samples { return goal.Samples{{Totals: result.Totals{PauseFrames: n}}} }
+	g, _ := goal.New(goal.Usual())
+	dropping := goal.Samples{{Totals: result.Totals{Drops: 1}}}
+	for want, today := range map[float64]goal.Record{1000: {pausing(0)}, 5000: {pausing(0), pausing(1000)}, math.Inf(1): {pausing(0), dropping}} {
+		if got := NewCutoff(g, today).mostPauses; got != want {
+			t.Errorf("stops at %v pauses; want %v", got, want)
+		}
 	}
 }
 
