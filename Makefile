@@ -47,8 +47,9 @@ dist:
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) rocelab-* > SHA256SUMS
 
+# GRIDS may name a folder in which to keep the grids' results for the next time.
 tuning-page:
-	go run ./analyze/tune/contest -page docs/tuning.md
+	go run ./analyze/tune/contest -page docs/tuning.md -cache "$(GRIDS)"
 
 # BENCH picks benchmarks by name. HTSIM and HPCC_NS3 may name the peers' binaries, by absolute path.
 BENCH ?= OneThread|TwoThreads|Explain

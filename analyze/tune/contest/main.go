@@ -40,7 +40,7 @@ func main() {
 	flag.StringVar(&o.page, "page", "", "also put the tables into this Markdown `file`")
 	flag.StringVar(&o.only, "only", "*", "run only the cases whose file matches this `pattern`")
 	flag.StringVar(&o.cache, "cache", "", "keep each grid's leaders in this `folder`; empty it when a case or the model changes")
-	flag.IntVar(&o.seed, "seed", 2001, "the seed of the first search")
+	flag.IntVar(&o.seed, "seed", 7001, "the seed of the first search")
 	flag.IntVar(&o.searches, "searches", 3, "how many searches to make of each case, each from another seed")
 	flag.Parse()
 	err := run(context.Background(), o)

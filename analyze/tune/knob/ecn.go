@@ -63,6 +63,7 @@ type rampDial struct {
 	*hardware
 	kmins  span
 	top    unit.Bytes // of Kmax
+	felt   span       // the depths at which a threshold can make a difference
 	faster []scaled
 }
 
@@ -75,6 +76,7 @@ type scaled struct {
 func newRampDial(h *hardware) *rampDial {
 	d := &rampDial{hardware: h, top: min(h.pool, deepestRamp)}
 	d.kmins = span{float64(h.frame), float64(d.top)}
+	d.felt = d.kmins
 	slowest := h.ports[0]
 	for i, p := range h.ports[1:] {
 		factor := min(float64(p.kmax)/float64(max(slowest.kmax, 1)), float64(p.rate)/float64(slowest.rate))
@@ -101,16 +103,34 @@ func (d *rampDial) place(r Ramp) Point {
 	return p
 }
 
+func (d *rampDial) at(p Point) Ramp {
+	kmin := d.kmins.value(p[0])
+	r := Ramp{Kmin: d.threshold(kmin, d.top), Kmax: d.threshold(d.kmaxes(kmin).value(p[1]), d.top), Pmax: d.ports[0].ECN.Pmax.V}
+	if !d.lacksPmax {
+		r.Pmax = unit.Fraction(math.Round(percents.value(p[2])) / 100)
+	}
+	return r
+}
+
+// Effect returns coordinates in which settings that act alike lie close together. Ramps far apart in
+// Kmax and Pmax can have the same slope, so a ramp is given by the depths at which it marks some shares.
+func (s *Space) Effect(p Point) (effect []float64) {
+	if d := s.ramp; d != nil {
+		r := d.at(p)
+		for _, share := range []float64{0.001, 0.01, 0.1, 1} {
+			effect = append(effect, d.felt.place(float64(r.Kmin)+min(share/float64(r.Pmax), 1)*float64(r.Kmax-r.Kmin)))
+		}
+	}
+	return append(effect, p[s.RampKnobs():]...)
+}
+
 func (d *rampDial) turn(to Point, s *Setting) {
-	kmin := d.kmins.value(to[0])
-	kmax := d.kmaxes(kmin).value(to[1])
-	r := Ramp{Kmin: d.threshold(kmin, d.top), Kmax: d.threshold(kmax, d.top)}
+	r := d.at(to)
 	if slices.ContainsFunc(d.ports, func(p port) bool { return !p.ECN.Enabled.V }) {
 		s.add("switch.ecn.enabled", "true")
 	}
 	addDepths(s, "switch", r.Kmin, r.Kmax)
 	if !d.lacksPmax {
-		r.Pmax = unit.Fraction(math.Round(percents.value(to[2])) / 100)
 		s.add("switch.ecn.pmax", r.Pmax.String())
 	}
 	most := min(d.pool, deepestRamp)
@@ -127,7 +147,7 @@ func (s *Space) Narrow(deepest unit.Bytes) {
 	if d := s.ramp; d != nil && !s.MovesPFC {
 		deepest = max(deepest, 16*d.frame)
 		d.top = min(d.top, gentlest*deepest)
-		d.kmins.most = float64(min(d.top, deepest))
+		d.kmins.most, d.felt.most = float64(min(d.top, deepest)), float64(min(d.top, deepest+deepest/2))
 	}
 }
 

@@ -31,6 +31,7 @@ type forecast struct {
 
 type option struct {
 	point           knob.Point
+	effect          []float64
 	objective, cost surface.Guess
 	limits          []surface.Guess
 }
@@ -43,7 +44,7 @@ func (s *Search) forecast() *forecast {
 	for _, r := range s.recent() {
 		points = append(points, r.point)
 	}
-	f.add(s.models, points)
+	f.options = append(f.options, s.optionsAt(points)...)
 	for _, step := range []float64{0.12, 0.04} {
 		points = nil
 		for _, caution := range append([]float64{0}, cautions()...) {
@@ -52,7 +53,7 @@ func (s *Search) forecast() *forecast {
 				points = append(points, jitter(leader.point, step, s.Source))
 			}
 		}
-		f.add(s.models, points)
+		f.options = append(f.options, s.optionsAt(points)...)
 	}
 	return f
 }
@@ -78,9 +79,10 @@ func (s *Search) fit() *forecast {
 	limits, claims := len(s.readings[0].Limits), len(s.readings[0].Claims)
 	seen := make([][]surface.Observation, 2+limits+claims)
 	for _, r := range s.recent() {
+		effect := s.Space.Effect(r.point)
 		for i, value := range slices.Concat([]float64{r.Objective, r.Cost}, r.Limits, r.Claims) {
 			if !math.IsNaN(value) {
-				seen[i] = append(seen[i], surface.Observation{Point: r.point, Seed: r.seed, Value: value})
+				seen[i] = append(seen[i], surface.Observation{Point: effect, Seed: r.seed, Value: value})
 			}
 		}
 	}
@@ -126,18 +128,23 @@ func floorOf(seen []surface.Observation) float64 {
 	return lowest + tie
 }
 
-func (f *forecast) add(models []*surface.Model, points []knob.Point) {
+func (s *Search) optionsAt(points []knob.Point) (options []*option) {
+	var effects [][]float64
+	for _, p := range points {
+		effects = append(effects, s.Space.Effect(p))
+	}
 	var guesses [][]surface.Guess
-	for _, m := range models {
-		guesses = append(guesses, m.Predict(points))
+	for _, m := range s.models {
+		guesses = append(guesses, m.Predict(effects))
 	}
 	for i, p := range points {
-		o := &option{point: p, objective: guesses[0][i], cost: guesses[1][i]}
+		o := &option{point: p, effect: effects[i], objective: guesses[0][i], cost: guesses[1][i]}
 		for _, limit := range guesses[2:] {
 			o.limits = append(o.limits, limit[i])
 		}
-		f.options = append(f.options, o)
+		options = append(options, o)
 	}
+	return options
 }
 
 // below returns how far a guess is expected to fall below a level, counting zero where it does not.
@@ -154,8 +161,7 @@ func (f *forecast) value(o *option) float64 {
 	return o.objective.Mean + below(o.objective, f.floor) + o.cost.Mean
 }
 
-// cautions are the room that each finalist has under its limits, in standard deviations of what the
-// fresh seeds will show.
+// cautions are the amounts of room under the limits for which the search looks for the best setting.
 func cautions() []float64 { return []float64{0.4, 1.1, 2.2} }
 
 // over returns how far an option is past its limits, if it must have so much room under each.
@@ -189,12 +195,15 @@ func (f *forecast) chance(o *option, caution float64) float64 {
 // best returns the option of the lowest value that has so much room under its limits, or nil.
 func (f *forecast) best(caution float64) (best *option) {
 	for _, o := range f.options {
-		losesToToday := f.todayKeeps && o.objective.Mean > max(f.today, f.floor)+tie
-		if f.over(o, caution) == 0 && !losesToToday && (best == nil || f.value(o) < f.value(best)) {
+		if f.room(o) >= caution && !f.losesToToday(o) && (best == nil || f.value(o) < f.value(best)) {
 			best = o
 		}
 	}
 	return best
+}
+
+func (f *forecast) losesToToday(o *option) bool {
+	return f.todayKeeps && o.objective.Mean > max(f.today, f.floor)+tie
 }
 
 func (f *forecast) beatsToday(o *option) bool {

@@ -1,6 +1,6 @@
 // Package search finds good settings in few runs, by Bayesian optimisation. Start at Search: Explore
 // spreads tries over the space, Refine tries where the surfaces fitted to them (forecast.go) promise
-// most, and Conclude reads the best settings off those surfaces.
+// most, and Conclude reads the best settings off them (ladder.go).
 //
 // A single run is too noisy to rank settings by: the best of many is mostly lucky, and breaks its
 // limits on other seeds. The surfaces average that luck away.
@@ -132,14 +132,15 @@ func (s *Search) Refine(ctx context.Context, tries int) error {
 
 // promising picks points by expected improvement times the chance of keeping the limits (Gardner et
 // al., ICML 2014). Each pick makes its neighbours less attractive (González et al., AISTATS 2016).
-// The picks take turns to serve each finalist's caution, and the first test the leaders themselves.
+// The picks take turns to serve each caution, and the first test the leaders themselves.
 func promising(f *forecast, n int) (points []knob.Point) {
 	const reach = 0.06
+	var picks []*option
 	for pick := range n {
 		caution := cautions()[pick%Finalists]
 		worth, best := make([]float64, len(f.options)), f.best(caution)
 		if best != nil && pick < Finalists-1 {
-			points = append(points, best.point)
+			picks = append(picks, best)
 			continue
 		}
 		for i, o := range f.options {
@@ -147,12 +148,15 @@ func promising(f *forecast, n int) (points []knob.Point) {
 			if worth[i] = math.Pow(f.chance(o, caution), 2); best != nil {
 				worth[i] *= f.improvement(o, best)
 			}
-			for _, picked := range points {
-				d := floats.Distance(o.point, picked, 2) / reach
+			for _, picked := range picks {
+				d := floats.Distance(o.effect, picked.effect, 2) / reach
 				worth[i] *= -math.Expm1(-d * d / 2)
 			}
 		}
-		points = append(points, f.options[floats.MaxIdx(worth)].point)
+		picks = append(picks, f.options[floats.MaxIdx(worth)])
+	}
+	for _, o := range picks {
+		points = append(points, o.point)
 	}
 	return points
 }
@@ -166,10 +170,8 @@ const Finalists = 3
 func (s *Search) Conclude(ctx context.Context, tries int) (finalists []*Candidate, err error) {
 	f := s.forecast()
 	var points []knob.Point
-	for _, caution := range cautions() {
-		if o := f.best(caution); o != nil && f.beatsToday(o) {
-			points = append(points, o.point)
-		}
+	for _, o := range f.ladder() {
+		points = append(points, o.point)
 	}
 	candidates, err := s.try(ctx, append(slices.Clip(points), f.front(tries-len(points))...), ownSeed, nil)
 	if err != nil {

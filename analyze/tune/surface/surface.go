@@ -37,14 +37,18 @@ type Model struct {
 
 // The priors of Model.logs, which also keep a few runs from suggesting an absurd surface.
 const (
-	usualLength, usualNoise, usualLuck = 0.4, 0.2, 0.1
+	usualLength, usualNoise, usualLuck = 0.3, 0.2, 0.1
 	lengthSpread, noiseSpread          = 0.7, 1.5
-	leastNoise                         = 0.02
 )
+
+// Settings that never mark give the very same run. Without these floors, such runs make a fit take all
+// noise for wrinkles in the surface, and then it says nothing of the points between runs.
+const leastLength, leastNoise, leastNoiseOfLuck = 0.15, 0.02, 0.5
 
 // Fit takes all observations so far. It improves the lengths and the noise from where the last call left them.
 func (m *Model) Fit(seen []Observation) {
 	const evaluations = 40
+	seen = distinct(seen)
 	m.seen, m.mean, m.variance = seen, 0, 0
 	if len(seen) == 0 {
 		return
@@ -71,6 +75,16 @@ func (m *Model) Fit(seen []Observation) {
 	m.condition(m.logs)
 }
 
+// distinct leaves out runs that repeat one before, as they would pass for proof that there is no noise.
+func distinct(all []Observation) (seen []Observation) {
+	for _, o := range all {
+		if !slices.ContainsFunc(seen, func(old Observation) bool { return old.Seed == o.Seed && slices.Equal(old.Point, o.Point) }) {
+			seen = append(seen, o)
+		}
+	}
+	return seen
+}
+
 // A kernel says how alike two runs are expected to be.
 type kernel struct {
 	perLength   []float64
@@ -79,9 +93,10 @@ type kernel struct {
 
 func kernelOf(logs []float64) kernel {
 	lengths := len(logs) - 2
-	k := kernel{noise: math.Exp(2*logs[lengths]) + leastNoise*leastNoise, luck: math.Exp(2 * logs[lengths+1])}
+	k := kernel{luck: math.Exp(2 * logs[lengths+1])}
+	k.noise = math.Exp(2*logs[lengths]) + leastNoise*leastNoise + leastNoiseOfLuck*leastNoiseOfLuck*k.luck
 	for _, log := range logs[:lengths] {
-		k.perLength = append(k.perLength, math.Exp(-log))
+		k.perLength = append(k.perLength, 1/(leastLength+math.Exp(log)))
 	}
 	return k
 }

@@ -41,3 +41,21 @@ func TestEqualValuesAreCertain(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// Half the space never marks, so its runs are all alike, and many of them are the same run.
+func TestIdenticalRunsDoNotHideTheNoise(t *testing.T) {
+	const noise = 0.1
+	random := rand.New(rand.NewPCG(1, 2))
+	var seen []Observation
+	for i := range 60 {
+		x := random.Float64() / 2
+		seen = append(seen, Observation{[]float64{1}, i % 3, 0}, Observation{[]float64{x}, i % 10, 1 - x + noise*random.NormFloat64()})
+	}
+	var m Model
+	for range 10 {
+		m.Fit(seen)
+	}
+	if got := m.Predict([][]float64{{0.25}})[0]; math.Abs(got.Mean-0.75) > noise/2 || got.Deviation > noise/2 || math.Abs(m.Noise()-noise) > noise/3 {
+		t.Errorf("got %+v with noise %.3f", got, m.Noise())
+	}
+}
