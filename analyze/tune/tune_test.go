@@ -169,23 +169,54 @@ func TestSaysWhyNothingHelps(t *testing.T) {
 	}
 }
 
-func TestAWinnerThatFailsOnFreshSeedsIsNotRecommended(t *testing.T) {
-	s, err := scenarios.Load(file(t, "s.yaml", star+"switch: {pfc.xoff: 100KB, ecn.enabled: false}\ntraffic: [{incast: {to: h4, size: 500KB}}]"), nil)
+func TestSaysThatNothingHelpsOnlyIfThatHoldsThroughout(t *testing.T) {
+	// No threshold helps the burst. The long flows need another ECN ramp, which this knob cannot give.
+	request := Request{Goal: goal.Usual(), Knobs: []string{"rpg_ai_rate"}, Budget: 2 * FewestRuns, Scenarios: []string{
+		file(t, "burst.yaml", star+"switch.pfc.xoff: 5KB\ntraffic: [{incast: {to: h4, size: 15KB}}]"),
+		file(t, "long.yaml", star+"switch: {pfc.xoff: 90KB, ecn: {kmin: 1MB, kmax: 2MB}}\nduration: 300us\ntraffic: [{incast: {to: h4}}]"),
+	}}
+	request.Goal.NoLimits = true
+	if p, _ := tuneJSON(t, request); p.Outcome != NothingBetter || len(p.Reasons) != 1 {
+		t.Errorf("got %s, %+v", p.Outcome, p.Reasons)
+	}
+}
+
+// answerWith returns the answer that a search of an incast would give if its one finalist were the ramp.
+func answerWith(t *testing.T, today string, spec goal.Spec, ramp knob.Ramp) *answer {
+	t.Helper()
+	s, err := scenarios.Load(file(t, "s.yaml", star+today+"\ntraffic: [{incast: {to: h4, size: 500KB}}]"), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	g, _ := goal.New(goal.Usual())
+	g, _ := goal.New(spec)
 	space, _ := knob.New(nil, []*scenarios.Scenario{s})
 	study := &Study{bench: &trial.Bench{Workloads: []trial.Workload{{Name: "s", Scenario: s}}, Goal: g}, space: space, budget: FewestRuns}
 	if err := study.runReferences(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	slow := &search.Candidate{Setting: knob.Ramp{Kmin: unit.KB, Kmax: unit.KB, Pmax: 1}.Exactly()}
-	if err := study.confirm(t.Context(), []*search.Candidate{slow}, shares{freshSeeds: 3}); err != nil {
+	if err := study.confirm(t.Context(), []*search.Candidate{{Setting: ramp.Exactly()}}, shares{freshSeeds: 3}); err != nil {
 		t.Fatal(err)
 	}
-	if a, err := study.answer(); err != nil || a.outcome != Unconfirmed || len(a.Changes) > 0 || !strings.Contains(a.verdict().Detail, "mean completion time is") {
-		t.Errorf("got %+v, %v", a, err)
+	a, err := study.answer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestAWinnerThatFailsOnFreshSeedsIsNotRecommended(t *testing.T) {
+	a := answerWith(t, "switch: {pfc.xoff: 100KB, ecn.enabled: false}", goal.Usual(), knob.Ramp{Kmin: unit.KB, Kmax: unit.KB, Pmax: 1})
+	if a.outcome != Unconfirmed || len(a.Changes) > 0 || !strings.Contains(a.verdict().Detail, "mean completion time is") {
+		t.Errorf("got %+v", a.verdict())
+	}
+}
+
+func TestSaysHowTheWinnerStandsToPFCAlone(t *testing.T) {
+	for kmin, want := range map[unit.Bytes]string{5 * unit.MB: "It marks nothing", unit.MB: "PFC alone does better still"} {
+		a := answerWith(t, "", goal.Spec{Minimize: "ecn_marked", NoLimits: true}, knob.Ramp{Kmin: kmin, Kmax: 2 * kmin, Pmax: 0.2})
+		if v := a.verdict(); a.outcome != Improved || !strings.Contains(v.Detail, want) {
+			t.Errorf("from %s: got %+v, want %q", kmin, v, want)
+		}
 	}
 }
 

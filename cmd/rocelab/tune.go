@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/tune"
 	"github.com/rocelab/rocelab/analyze/tune/goal"
 	"github.com/rocelab/rocelab/analyze/tune/knob"
+	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -31,6 +33,9 @@ It exits 0 whether or not it recommends a change, and 3 if no setting keeps the 
 		Args:              needs(`a scenario; try "rocelab tune pfc-before-ecn"`),
 		ValidArgsFunction: completeScenarios,
 		RunE: func(command *cobra.Command, arguments []string) error {
+			if request.Goal.NoLimits && slices.ContainsFunc([]string{"within", "mean-within", "p99-within"}, command.Flags().Changed) {
+				return source.Problemf(source.Position{}, "--no-limits drops the limit that is also given: keep one")
+			}
 			request.Scenarios = arguments
 			return tune.Do(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
 		},
@@ -68,7 +73,6 @@ func goalFlags(command *cobra.Command, spec *goal.Spec) {
 			}
 			return nil
 		})
-		command.MarkFlagsMutuallyExclusive(name, "no-limits")
 	}
 	limitFlag("mean-within", "let mean completion time, or goodput, get worse by `SHARE` (default 10%)", &spec.Mean)
 	limitFlag("p99-within", "let p99 completion time, or queueing delay, get worse by `SHARE` (default 15%)", &spec.Tail)

@@ -76,6 +76,7 @@ func TestUsesTheConfigsOwnNames(t *testing.T) {
 		t.Fatalf("got %+v", l)
 	}
 	const policy, class = "policy-map type queuing EGRESS", "  class type queuing c-out-8q-q3"
+	want(t, l.Changes[0].Scenarios, "s")
 	want(t, l.Changes[0].Devices, "s0", "s1")
 	want(t, l.Changes[0].Lines, policy, class, "    random-detect minimum-threshold 4160 bytes maximum-threshold 41600 bytes drop-probability 9 weight 2 ecn")
 	want(t, l.Changes[0].Rollback, policy, class, "    random-detect minimum-threshold 400 kbytes maximum-threshold 800 kbytes drop-probability 5 weight 2 ecn")

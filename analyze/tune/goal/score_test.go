@@ -79,3 +79,15 @@ func TestOwnObjectiveAndClaims(t *testing.T) {
 		last = score
 	}
 }
+
+func TestAClaimHasASlopeOnBothSides(t *testing.T) {
+	g := mustGoal(t, Spec{Minimize: "fct_mean", Require: []string{"pause_frames < 100", "drops == 0"}, NoLimits: true})
+	today, last := record(g, brief{0, 0, 1000}), math.Inf(-1)
+	for _, pauses := range []int64{0, 50, 99, 100, 101, 500} {
+		claims := g.Gauge(record(g, brief{pauses, 0, 1000}), today, today).Claims
+		if claims[0] <= last || claims[0] > 0 != (pauses >= 100) || claims[1] != -1 {
+			t.Errorf("%d pauses give %v, after %v", pauses, claims, last)
+		}
+		last = claims[0]
+	}
+}
