@@ -18,11 +18,12 @@ type pathHost struct {
 	name    string
 	cards   []*seen.PCIDevice
 	ports   map[*seen.PCIDevice][]*seen.NIC
+	family  seen.Fact[seen.CPUFamily]
 	options Options
 }
 
 func dataPathClaims(host *seen.Host, name string, options Options) (claims []Claim) {
-	h := &pathHost{Host: host, name: name, cards: host.Cards(), ports: host.PortsByCard(), options: options}
+	h := &pathHost{Host: host, name: name, cards: host.Cards(), ports: host.PortsByCard(), family: host.Family(), options: options}
 	for _, card := range h.cards {
 		for _, rule := range []func(*seen.PCIDevice) []finding.Finding{h.downgraded, h.tooSlow, h.payloadSmall, h.readRequestSmall, h.acsRedirects, h.haswellPrefetch} {
 			claims = append(claims, h.at(card.Label(), rule(card))...)
@@ -104,7 +105,7 @@ func ipoibMode(n *seen.NIC) []finding.Finding {
 	f := finding.Finding{
 		Rule: "ipoib-mode", Verdict: finding.Warn, Summary: "IP over InfiniBand is in datagram mode, which keeps its packets small.",
 		Detail:   "That costs CPU time in TCP tests such as iperf. RDMA does not use this interface, and is no slower for it.",
-		Evidence: append(shows(n.Connected, "%s is in %s mode", n.Netdev.V, map[bool]string{true: "connected", false: "datagram"}[n.Connected.V]), shows(n.MTU, "its MTU is %d", n.MTU.V)...),
+		Evidence: append(shows(n.Connected, "%s has connected mode %s", n.Netdev.V, onOrOff(n.Connected.V)), shows(n.MTU, "its MTU is %d", n.MTU.V)...),
 		Next:     fmt.Sprintf("For TCP, write connected to /sys/class/net/NETDEV/mode and %d to its mtu, on every host.", largest),
 	}
 	switch {

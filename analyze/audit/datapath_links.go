@@ -36,8 +36,10 @@ func citeHop(hop seen.PCIHop) []finding.Evidence {
 
 // demand is what a card's live ports can carry: all together, and the fastest alone. Both are zero if unknown.
 func (h *pathHost) demand(card *seen.PCIDevice) (all, fastest unit.Rate, evidence []finding.Evidence) {
+	// A port may be shown twice, under names that nothing joins.
+	byRDMAName := slices.ContainsFunc(h.ports[card], func(n *seen.NIC) bool { return n.RDMADevice.Known && n.Rate.Known })
 	for _, n := range h.ports[card] {
-		if !n.Rate.Known || isFalse(n.Up) {
+		if !n.Rate.Known || isFalse(n.Up) || byRDMAName && !n.RDMADevice.Known {
 			continue
 		}
 		limit := pcie.Wire{Rate: n.Rate.V, InfiniBand: n.InfiniBand.V}.Limit(pcie.Bulk, pcie.LargestMTU)
@@ -60,7 +62,7 @@ func (h *pathHost) downgraded(card *seen.PCIDevice) (found []finding.Finding) {
 	if !hops[0].Trained().Known || !card.Capable.Known && !card.Downgraded.V {
 		return []finding.Finding{unknownLink(citeDevice(card))}
 	}
-	for i, hop := range hops {
+	for _, hop := range hops {
 		trained, possible := hop.Trained(), hop.Possible()
 		isBelow := func(link seen.Fact[pcie.Link]) bool {
 			return link.Known && (trained.V.Generation < link.V.Generation || trained.V.Lanes < link.V.Lanes)
@@ -68,7 +70,7 @@ func (h *pathHost) downgraded(card *seen.PCIDevice) (found []finding.Finding) {
 		// A switch's uplink that is as fast as its ends allow matters only if the card is faster.
 		isShort := isBelow(possible) || isBelow(hop.Lower.Capable) && trained.V.Raw() < cmp.Or(card.Capable, trained).V.Raw()
 		if trained.Known && (isShort || !possible.Known && hop.Lower.Downgraded.V) {
-			found = append(found, h.shortHop(card, hop, i == 0, isBelow(possible)))
+			found = append(found, h.shortHop(card, hop, isBelow(possible)))
 		}
 	}
 	if found != nil {
@@ -80,11 +82,14 @@ func (h *pathHost) downgraded(card *seen.PCIDevice) (found []finding.Finding) {
 	}}
 }
 
-func (h *pathHost) shortHop(card *seen.PCIDevice, hop seen.PCIHop, isCards, belowPossible bool) finding.Finding {
+func (h *pathHost) shortHop(card *seen.PCIDevice, hop seen.PCIHop, belowPossible bool) finding.Finding {
 	trained, capable := hop.Trained().V, hop.Lower.Capable
 	path := pcie.Path{Link: trained, MaxPayload: card.Payload.V, MaxReadRequest: card.ReadRequest.V}
 	all, _, ports := h.demand(card)
-	subject := map[bool]string{true: "The NIC's PCIe link", false: "A PCIe link above the NIC"}[isCards]
+	subject := "The NIC's PCIe link"
+	if hop.Lower != card {
+		subject = "A PCIe link above the NIC"
+	}
 	f := finding.Finding{
 		Rule: "pcie-downgraded", Evidence: append(citeHop(hop), ports...),
 		Summary: fmt.Sprintf("%s has trained to %s, and it can do %s.", subject, trained, capable.V),
@@ -196,10 +201,7 @@ func (h *pathHost) readRequestSmall(card *seen.PCIDevice) []finding.Finding {
 	}}
 }
 
-var (
-	computeGPU = regexp.MustCompile(`^(10de|1002|1da3):|NVIDIA|AMD/ATI|Habana`)
-	hypervisor = regexp.MustCompile(`^(1af4|1b36|15ad|1414):|Red Hat|QEMU|VMware|Hyper-V`)
-)
+var computeGPU = regexp.MustCompile(`^(10de|1002|1da3):|NVIDIA|AMD/ATI|Habana`)
 
 // acsRedirects looks where a GPU and the card share a PCIe switch. Elsewhere their traffic passes the root anyway.
 func (h *pathHost) acsRedirects(card *seen.PCIDevice) []finding.Finding {
@@ -222,7 +224,7 @@ func (h *pathHost) acsRedirects(card *seen.PCIDevice) []finding.Finding {
 		return nil
 	}
 	redirecting := slices.DeleteFunc(slices.Clone(between), func(d *seen.PCIDevice) bool { return !d.Redirects.V })
-	isGuest := slices.ContainsFunc(h.PCI, func(d *seen.PCIDevice) bool { return hypervisor.MatchString(d.ID + d.Name) })
+	isGuest := slices.ContainsFunc(h.PCI, (*seen.PCIDevice).IsEmulated)
 	switch f.Evidence = citeDevice(between[0]); {
 	case isGuest:
 		f.Verdict, f.Summary = finding.Unknown, "This is a virtual machine, so its host decides on ACS."
@@ -238,7 +240,7 @@ func (h *pathHost) acsRedirects(card *seen.PCIDevice) []finding.Finding {
 }
 
 func (h *pathHost) haswellPrefetch(card *seen.PCIDevice) []finding.Finding {
-	family := h.Family()
+	family := h.family
 	if family.V != seen.Haswell || card.Trained.V.Lanes != 16 {
 		return nil
 	}

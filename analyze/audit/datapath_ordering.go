@@ -42,7 +42,7 @@ func (h *pathHost) quirkyRoots() (evidence []finding.Evidence) {
 }
 
 func (h *pathHost) relaxedOrdering() []finding.Finding {
-	family, on := h.Family(), h.benchmarksWith(seen.RelaxedOn)
+	family, on := h.family, h.benchmarksWith(seen.RelaxedOn)
 	f := finding.Finding{
 		Rule: "relaxed-ordering", Verdict: finding.Warn,
 		Summary: fmt.Sprintf("This host's %s root ports mishandle PCIe relaxed ordering.", family.V),
@@ -71,7 +71,7 @@ func (h *pathHost) relaxedOrdering() []finding.Finding {
 }
 
 func (h *pathHost) strictOrdering() []finding.Finding {
-	family, off := h.Family(), h.benchmarksWith(seen.RelaxedOff, seen.RelaxedUnsupported)
+	family, off := h.family, h.benchmarksWith(seen.RelaxedOff, seen.RelaxedUnsupported)
 	for _, card := range h.cards {
 		if isFalse(card.MayRelax) {
 			off = append(off, shows(card.MayRelax, "%s has RlxdOrd-", labelOf(card))...)

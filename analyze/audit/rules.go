@@ -64,6 +64,7 @@ var Rules = []Rule{
 	{Name: "pcie-payload"},
 	{Name: "benchmark-mtu"},
 	{Name: "benchmark-size"},
+	{Name: "benchmark-brief"},
 	{Name: "benchmark-queues"},
 	{Name: "benchmark-class"},
 	{Name: "benchmark-numa"},

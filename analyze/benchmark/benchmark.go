@@ -66,7 +66,7 @@ type Run struct {
 	shown  *seen.Benchmark // the end whose rows are judged
 	row    seen.BenchmarkRow
 	fall   [2]seen.BenchmarkRow // the rows before and at a collapse
-	faster *Run
+	behind *Comparison          // with a faster run, if there is one
 	claims []audit.Claim
 	causes map[cause]Bearing
 }
@@ -82,7 +82,9 @@ func Judge(hosts []*seen.Host, options audit.Options) *Result {
 		r.findLimits(options)
 		r.grade()
 	}
-	result.compare()
+	for _, m := range metrics {
+		result.compare(m)
+	}
 	for _, r := range result.Runs {
 		r.findCauses()
 	}
@@ -112,13 +114,13 @@ func (result *Result) Lead() *Run {
 		}
 		return 2 * slices.Index(order, r.Grade)
 	}
-	flag := func(b bool) int { return map[bool]int{true: 1}[b] }
+	flag := func(b bool) int { return pick(b, 1, 0) }
 	return slices.MinFunc(result.Runs, func(a, b *Run) int {
 		byRate := cmp.Compare(b.Measured.V, a.Measured.V)
 		if a.Grade == Slow {
 			byRate = -byRate
 		}
-		return cmp.Or(rank(a)-rank(b), flag(a.shown.OverIP)-flag(b.shown.OverIP), flag(b.faster != nil)-flag(a.faster != nil), byRate)
+		return cmp.Or(rank(a)-rank(b), flag(a.shown.OverIP)-flag(b.shown.OverIP), flag(b.behind != nil)-flag(a.behind != nil), byRate)
 	})
 }
 

@@ -3,14 +3,12 @@ package benchmark
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/rocelab/rocelab/analyze/audit"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/finding"
-	"github.com/rocelab/rocelab/fabric/pcie"
-	"github.com/rocelab/rocelab/fabric/seen"
-	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // noise is the difference that two single runs cannot show. It is a choice.
@@ -31,104 +29,61 @@ type Comparison struct {
 	run, fastest *Run
 }
 
-// speed is comparable between runs of one kind.
-func (r *Run) speed() float64 {
-	if r.Measured.Known {
-		return float64(r.Measured.V)
-	}
-	return 1 / float64(r.Latency.V)
+// A metric is something by which runs are compared.
+type metric struct {
+	// speed is zero for a run that lacks it, and kind is the same for the runs whose speeds compare.
+	speed  func(*Run) float64
+	kind   func(*Run) string
+	figure func(*Run) string
+}
+
+var metrics = []metric{
+	{
+		// A bandwidth table's best row hides its collapse.
+		speed:  func(r *Run) float64 { return pick(r.Collapse.Known && !r.Latency.Known, 0, float64(r.Measured.V)) },
+		kind:   func(r *Run) string { return pick(r.shown.OverIP, strconv.Itoa(r.shown.Streams.V), "") }, // people try iperf with several
+		figure: func(r *Run) string { return r.Measured.V.Short() },
+	},
+	{
+		speed:  func(r *Run) float64 { return pick(r.Latency.Known, 1/float64(r.Latency.V), 0) },
+		kind:   func(r *Run) string { return r.shown.Rows[0].Size.String() },
+		figure: func(r *Run) string { return r.Latency.V.Short() },
+	},
 }
 
 func (r *Run) figure() string {
-	if r.Measured.Known {
-		return r.Measured.V.Short()
-	}
-	if r.Latency.Known {
-		return r.Latency.V.Short()
+	for _, m := range metrics {
+		if m.speed(r) > 0 {
+			return m.figure(r)
+		}
 	}
 	return output.Absent
 }
 
-// kind is the same for runs that can be compared. People try iperf with several numbers of streams.
-func (r *Run) kind() string {
-	b := r.shown
-	kind := fmt.Sprint(r.Test, b.Transport, b.BothWays, b.Loopback, b.DualPort, r.Measured.Known)
-	if b.OverIP {
-		kind += strconv.Itoa(b.Streams.V)
-	}
-	if !r.Measured.Known {
-		kind += r.row.Size.String()
-	}
-	return kind
-}
-
-func (result *Result) compare() {
-	isComparable := func(r *Run) bool {
-		return (r.Measured.V > 0 || r.Latency.Known) && !r.shown.Paced && r.Grade != Failed && !r.Collapse.Known
+func (result *Result) compare(by metric) {
+	runs := slices.DeleteFunc(slices.Clone(result.Runs), func(r *Run) bool { return by.speed(r) == 0 || r.shown.Paced || r.Grade == Failed })
+	kindOf := func(r *Run) string {
+		return fmt.Sprint(r.Test, r.shown.Transport, r.shown.BothWays, r.shown.Loopback, r.shown.DualPort, by.kind(r))
 	}
 	fastest := map[string]*Run{}
-	for _, r := range result.Runs {
-		if best := fastest[r.kind()]; isComparable(r) && (best == nil || r.speed() > best.speed()) {
-			fastest[r.kind()] = r
+	for _, r := range runs {
+		if best := fastest[kindOf(r)]; best == nil || by.speed(r) > by.speed(best) {
+			fastest[kindOf(r)] = r
 		}
 	}
-	for _, r := range result.Runs {
-		best := fastest[r.kind()]
-		if !isComparable(r) || best == r {
+	for _, r := range runs {
+		best := fastest[kindOf(r)]
+		if best == r {
 			continue
 		}
-		ratio := r.speed() / best.speed()
+		ratio := by.speed(r) / by.speed(best)
 		c := &Comparison{r.Test, r.Name, best.Name, math.Round(ratio*1e4) / 1e4, ratio < 1-noise, "", differences(r, best), r, best}
-		if c.Summary = fmt.Sprintf("%s is no different: %s against %s.", r.Test, r.figure(), best.figure()); c.Differs {
-			c.Summary, r.faster = fmt.Sprintf("%s is %.0f%% slower: %s against %s.", r.Test, 100*(1-ratio), r.figure(), best.figure()), best
+		c.Summary = fmt.Sprintf("%s %s: %s against %s.", r.Test, pick(c.Differs, "is slower", "is no different"), by.figure(r), by.figure(best))
+		if c.Differs && r.behind == nil {
+			r.behind = c
 		}
 		result.Comparisons = append(result.Comparisons, c)
 	}
-}
-
-func spell[T any](f seen.Fact[T], how func(T) string) string {
-	if !f.Known {
-		return ""
-	}
-	return how(f.V)
-}
-
-func plain[T any](v T) string { return fmt.Sprint(v) }
-
-func inBytes(n unit.Bytes) string { return fmt.Sprintf("%d B", n) }
-
-// aspects are what to look at first, at each end. An unknown one is empty.
-var aspects = []struct {
-	name string
-	of   func(*End) string
-}{
-	{"MTU", func(e *End) string { return spell(e.MTU, inBytes) }},
-	{"Message size", func(e *End) string {
-		if rows := e.shown.Rows; len(rows) > 0 && rows[0].Size != rows[len(rows)-1].Size {
-			return sizeText(rows[0].Size) + " to " + sizeText(rows[len(rows)-1].Size)
-		} else if len(rows) > 0 && rows[0].Size > 0 {
-			return sizeText(rows[0].Size)
-		}
-		return ""
-	}},
-	{"Queue pairs or streams", func(e *End) string { return spell(e.Streams, plain) }},
-	{"Traffic class", func(e *End) string {
-		if e.shown.InfiniBand.V {
-			return ""
-		}
-		return spell(e.ToS, func(tos int) string { return fmt.Sprintf("%d (DSCP %d)", tos, tos>>2) })
-	}},
-	{"Queue depth", func(e *End) string { return spell(e.shown.Depth, plain) }},
-	{"Link rate", func(e *End) string { return spell(e.Rate, unit.Rate.Short) }},
-	{"PCIe link", func(e *End) string { return spell(e.Link, pcie.Link.String) }},
-	{"PCIe payload", func(e *End) string { return spell(e.Payload, inBytes) }},
-	{"Relaxed ordering", func(e *End) string { return spell(e.Ordering, plain) }},
-	{"NUMA node of the test", func(e *End) string { return spell(e.shown.NUMANode, plain) }},
-	{"NUMA node of the NIC", func(e *End) string { return spell(e.path.NUMANode, plain) }},
-	{"Memory", func(e *End) string {
-		return map[bool]string{true: map[bool]string{false: "host", true: "GPU"}[e.shown.GPUMemory]}[e.shown.Tool == "perftest"]
-	}},
-	{"NIC firmware", func(e *End) string { return e.nic.Firmware.V }},
 }
 
 func differences(r, other *Run) []string {
@@ -136,7 +91,7 @@ func differences(r, other *Run) []string {
 	for i := range min(len(r.Ends), len(other.Ends)) {
 		for _, a := range aspects {
 			if own, its := a.of(r.Ends[i]), a.of(other.Ends[i]); own != its && own != "" && its != "" {
-				found = append(found, fmt.Sprintf("%s%s: %s against %s", a.name, map[bool]string{true: " at the far end"}[i > 0], own, its))
+				found = append(found, fmt.Sprintf("%s%s: %s against %s", a.name, pick(i > 0, " at the far end", ""), own, its))
 			}
 		}
 	}
@@ -157,7 +112,7 @@ func (c *Comparison) detail() string {
 func (c *Comparison) claim() audit.Claim {
 	f := finding.Finding{
 		Rule: "benchmark-differs", Verdict: finding.Pass, Summary: c.Summary, Detail: c.detail(),
-		Evidence: []finding.Evidence{{At: c.run.row.At, Text: c.run.figure()}, {At: c.fastest.row.At, Text: c.fastest.figure()}},
+		Evidence: []finding.Evidence{{At: c.run.row.At, Text: "the result of " + c.Run}, {At: c.fastest.row.At, Text: "the result of " + c.Fastest}},
 		Next:     "Repeat both several times to see a smaller difference.",
 	}
 	if c.Differs {

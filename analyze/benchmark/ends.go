@@ -122,7 +122,8 @@ func (s *site) endOf(b *seen.Benchmark) *End {
 	}
 	e.shown, e.Device, e.Streams, e.ToS, e.Ordering, e.MTU = b, b.Device, b.Streams, b.ToS, b.Ordering, cmp.Or(b.MTU, e.MTU)
 	for _, job := range s.Jobs {
-		if job.Scope == seen.Forced && job.Device == e.nic.RDMADevice.V || job.Scope == seen.ManagerDefault && !e.ToS.Known && b.Command.Known {
+		applies := job.Scope == seen.Forced || job.Scope == seen.ManagerDefault && !e.ToS.Known && b.Command.Known
+		if applies && !b.InfiniBand.V && !b.OverIP && (job.Device == "" || job.Device == e.nic.RDMADevice.V) {
 			e.ToS = seen.Shown(int(job.ToS.V), job.ToS.At)
 		}
 	}
@@ -159,9 +160,3 @@ func (s *site) hardwareOf(device seen.Fact[string]) End {
 }
 
 func (e *End) place() audit.Place { return audit.Place{Device: e.Host} }
-
-// sends reports whether the end is known only to read its memory.
-func (e *End) sends() bool {
-	b := e.shown
-	return b.Server.Known && !b.BothWays && !b.Loopback && b.Server.V == strings.Contains(b.Test, "read")
-}

@@ -20,8 +20,8 @@ const (
 	enough = 0.9
 	// slack allows for rounding and for the clock by which a tool tells time.
 	slack = 1.01
-	// A NIC that only sends reads its memory, in packets whose headers are shorter than the hard bound's.
-	senderSlack = 1.03
+	// notable is the least cost of a setting that is worth a word.
+	notable = 1.03
 )
 
 func reaches(rate, limit unit.Rate) bool             { return float64(rate) >= enough*float64(limit) }
@@ -73,7 +73,7 @@ func (r *Run) grade() {
 		r.say(Unknown, r.Test+" shows no result.", "The output ends before its table.")
 	case !r.Measured.Known:
 		r.say(Unknown, fmt.Sprintf("%s took %s, and no limit judges a latency.", r.Test, r.Latency.V.Short()),
-			map[bool]string{true: "It does not collapse at any size."}[r.row.Size > 0 && r.Rows > 1], "Compare it with a run on a good node.")
+			pick(r.row.Size > 0 && r.Rows > 1, "It does not collapse at any size.", ""), "Compare it with a run on a good node.")
 	case b.Loopback && b.OverIP:
 		r.say(Unknown, r.gave()+" within one host, which tests no NIC.", "Run it between two hosts.")
 	case r.gradeImpossible():
@@ -85,7 +85,7 @@ func (r *Run) grade() {
 }
 
 func (r *Run) gave() string {
-	return r.Test + " gave " + r.Measured.V.Short() + map[bool]string{true: " in both directions"}[r.shown.BothWays]
+	return r.Test + " gave " + r.Measured.V.Short() + pick(r.shown.BothWays, " in both directions", "")
 }
 
 func (r *Run) gradeImpossible() bool {
@@ -93,7 +93,7 @@ func (r *Run) gradeImpossible() bool {
 	case r.Wire.Known && exceeds(r.Measured.V, r.Wire.V, slack):
 		r.say(Impossible, fmt.Sprintf("%s, above the wire limit of %s.", r.gave(), r.Wire.V.Short()),
 			"Nothing beats that, so an input is wrong. Check the link's rate and MTU, and that the files are of this test's port.")
-	case r.HardBound.Known && exceeds(r.Measured.V, r.HardBound.V, map[bool]float64{false: slack, true: senderSlack}[r.tightest.sends()]):
+	case r.HardBound.Known && exceeds(r.Measured.V, r.HardBound.V, slack):
 		advice := "Check the PCIe link, and that the files are of this test's card."
 		if !r.tightest.Payload.Known && r.Measured.V < r.tightest.Link.V.Raw()*r.ways() {
 			advice = "The payload size is assumed, and a larger one would allow more: give --max-payload, or add `sudo lspci -nnvvv`."
@@ -178,7 +178,7 @@ func (r *Run) whySlow() (details []string) {
 func (r *Run) hasResidue() bool {
 	expected, _ := r.expected()
 	if r.Collapse.Known || expected == 0 {
-		return r.Collapse.Known || r.faster != nil
+		return r.Collapse.Known || r.behind != nil
 	}
 	return !reaches(r.Measured.V, min(expected, r.goal()))
 }

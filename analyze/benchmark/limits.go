@@ -78,8 +78,8 @@ func (r *Run) findLimits(options audit.Options) {
 	}
 }
 
-func (r *Run) ways() unit.Rate  { return map[bool]unit.Rate{false: 1, true: 2}[r.shown.BothWays] }
-func (r *Run) ports() unit.Rate { return map[bool]unit.Rate{false: 1, true: 2}[r.shown.DualPort] }
+func (r *Run) ways() unit.Rate  { return pick[unit.Rate](r.shown.BothWays, 2, 1) }
+func (r *Run) ports() unit.Rate { return pick[unit.Rate](r.shown.DualPort, 2, 1) }
 
 // size is the message's, or a large one for the tools that print none.
 func (r *Run) size() unit.Bytes { return cmp.Or(r.row.Size, pcie.Bulk) }
@@ -108,7 +108,7 @@ func (r *Run) leastMTU() (least seen.Fact[unit.Bytes]) {
 const jumbo = 9000 * unit.Byte
 
 func (r *Run) largestMTU() unit.Bytes {
-	return map[bool]unit.Bytes{false: pcie.LargestMTU, true: jumbo}[r.shown.OverIP]
+	return pick(r.shown.OverIP, jumbo, pcie.LargestMTU)
 }
 
 func (r *Run) findMTU(options audit.Options) {
@@ -135,8 +135,11 @@ func (r *Run) wireAt(size, mtu unit.Bytes) unit.Rate {
 
 func (r *Run) bestWire() unit.Rate { return r.wireAt(r.bestSize(), max(r.mtu, r.largestMTU())) }
 
-// usualRates are in Gb/s, for Ethernet and for InfiniBand.
-var usualRates = map[bool][]unit.Rate{false: {1, 10, 25, 40, 50, 100, 200, 400, 800, 1600}, true: {10, 20, 40, 56, 100, 200, 400, 800, 1600}}
+// The usual rates of links, in Gb/s.
+var (
+	ethernetRates   = []unit.Rate{1, 10, 25, 40, 50, 100, 200, 400, 800, 1600}
+	infiniBandRates = []unit.Rate{10, 20, 40, 56, 100, 200, 400, 800, 1600}
+)
 
 func (r *Run) findWire(options audit.Options) {
 	var rate seen.Fact[unit.Rate]
@@ -154,14 +157,14 @@ func (r *Run) findWire(options audit.Options) {
 	}
 	if !rate.Known {
 		r.wireBasis = "no file gives the link's rate"
-		for _, gigabits := range usualRates[layer.V] {
+		for _, gigabits := range pick(layer.V, infiniBandRates, ethernetRates) {
 			if r.wire.Rate = gigabits * unit.Gbps; !exceeds(r.Measured.V, r.wireAt(r.size(), r.mtu), slack) {
 				break
 			}
 		}
 		return
 	}
-	kind := map[bool]string{false: "Ethernet", true: "InfiniBand"}[layer.V]
+	kind := pick(layer.V, "InfiniBand", "Ethernet")
 	if !layer.Known {
 		r.assume("Ethernet, not InfiniBand")
 	}
@@ -203,7 +206,7 @@ func (r *Run) findPCIe() {
 		if best := r.estimate(full, r.bestSize()); r.best == 0 || best < r.best {
 			r.best = best
 		}
-		if estimate := r.estimate(path, r.size()); r.tightest == nil || estimate < r.Estimate.V || estimate == r.Estimate.V && !e.sends() {
+		if estimate := r.estimate(path, r.size()); r.tightest == nil || estimate < r.Estimate.V {
 			r.Estimate, r.HardBound, r.tightest = counter.Of(estimate), counter.Of(path.HardBound()*r.ways()), e
 			if r.shown.Loopback {
 				r.HardBound.V = path.HardBound()

@@ -29,8 +29,8 @@ func (result *Result) Verdict() report.Verdict {
 	}
 	differing := slices.DeleteFunc(slices.Clone(result.Comparisons), func(c *Comparison) bool { return !c.Differs })
 	switch {
-	case r.faster != nil:
-		verdict.Detail += fmt.Sprintf(" The same test gave %s in %s.", r.faster.figure(), r.faster.Name)
+	case r.behind != nil:
+		verdict.Detail += fmt.Sprintf(" Beside %s, %s", r.behind.Fastest, r.behind.Summary)
 	case len(differing) > 0:
 		verdict.Detail += fmt.Sprintf(" In %s, %s", differing[0].Run, differing[0].Summary)
 	case len(result.Comparisons) > 0:
@@ -94,11 +94,11 @@ func (r *Run) section() report.Section {
 func (r *Run) limitTable() report.Table {
 	from := r.row.At.Short()
 	if r.Size.Known {
-		from = sizeText(r.Size.V) + map[bool]string{true: " in " + r.row.Latency.Short()}[r.row.Latency > 0] + " (" + from + ")"
+		from = sizeText(r.Size.V) + pick(r.row.Latency > 0, " in "+r.row.Latency.Short(), "") + " (" + from + ")"
 	}
 	table := report.Table{Header: []string{"Limit", "Rate", "Reached", "From"}, Rows: [][]report.Cell{report.Row("Measured", r.Measured.V.Short(), "", from)}}
 	add := func(name string, limit counter.Reading[unit.Rate], binds bool, basis string) {
-		row := report.Row(name+map[bool]string{true: " (binds)"}[binds], "unknown", "", basis)
+		row := report.Row(name+pick(binds, " (binds)", ""), "unknown", "", basis)
 		if limit.Known {
 			row[1].Text, row[2].Text = limit.V.Short(), share(r.Measured.V, limit.V)
 		}
@@ -117,7 +117,7 @@ func (r *Run) endTable() report.Table {
 	table := report.Table{Header: []string{"Setting"}}
 	for _, e := range r.Ends {
 		table.Header = append(table.Header, output.JoinKnown(" ", e.Host, e.Device.V, spell(e.shown.Server, func(is bool) string {
-			return map[bool]string{false: "(client)", true: "(server)"}[is]
+			return pick(is, "(server)", "(client)")
 		})))
 	}
 	for i, a := range aspects {

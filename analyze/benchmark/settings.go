@@ -49,7 +49,7 @@ func (r *Run) checkMTU() {
 		return
 	}
 	own, full := r.wireAt(r.bestSize(), least.V), r.bestWire()
-	if !exceeds(full, own, senderSlack) {
+	if !exceeds(full, own, notable) {
 		return
 	}
 	f := finding.Finding{
@@ -76,6 +76,20 @@ func (r *Run) checkSize() {
 		Detail:   "One CPU posts a few million messages a second, and each pays its own headers.",
 		Evidence: []finding.Evidence{{At: r.row.At, Text: fmt.Sprintf("%.3g million messages a second", float64(r.Measured.V)/8e6/float64(r.size()))}},
 		Next:     "Run it with -s 65536, or with -a for every size.",
+	})
+}
+
+func (r *Run) checkLength() {
+	const briefest = 0.05 // seconds
+	seconds := float64(r.row.Iterations) * float64(r.size()) * 8 / float64(max(r.Measured.V, 1))
+	if r.row.Iterations == 0 || r.Latency.Known || r.size() < smallMessage || seconds >= briefest {
+		return
+	}
+	r.find(r.Ends[0], MayExplain, finding.Finding{
+		Rule: "benchmark-brief", Summary: fmt.Sprintf("The test lasted only %.3g ms.", seconds*1000),
+		Detail:   "Cold caches, or one pause, then weigh on its average.",
+		Evidence: []finding.Evidence{{At: r.row.At, Text: fmt.Sprintf("%d messages of %s", r.row.Iterations, sizeText(r.size()))}},
+		Next:     "Run both ends with -D 10.",
 	})
 }
 

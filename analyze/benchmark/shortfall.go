@@ -39,7 +39,7 @@ var (
 	}
 )
 
-func (r *Run) isShort() bool { return r.Grade == Slow || r.Grade == Unknown && r.faster != nil }
+func (r *Run) isShort() bool { return r.Grade == Slow || r.Grade == Unknown && r.behind != nil }
 
 // suspect is the bearing of something whose cost is unknown. It matters only if the limits leave something unexplained.
 func (r *Run) suspect() Bearing {
@@ -51,7 +51,7 @@ func (r *Run) suspect() Bearing {
 
 // holdsDown is the bearing of something that sets a limit: it explains a run that it would make slow, or that is up against it.
 func (r *Run) holdsDown(limit unit.Rate) Bearing {
-	if r.Grade == Slow && !r.Collapse.Known && (!reaches(limit, r.goal()) || exceeds(r.goal(), limit, senderSlack) && reaches(r.Measured.V, limit)) {
+	if r.Grade == Slow && !r.Collapse.Known && (!reaches(limit, r.goal()) || exceeds(r.goal(), limit, notable) && reaches(r.Measured.V, limit)) {
 		return Explains
 	}
 	return Hygiene
@@ -71,7 +71,8 @@ func (r *Run) findCauses() {
 	if r.isShort() && r.Measured.Known {
 		r.checkSize()
 	}
-	if r.suspect() == MayExplain {
+	if r.suspect() == MayExplain && r.Measured.Known {
+		r.checkLength()
 		r.checkQueues()
 		r.checkPages()
 	}
@@ -142,9 +143,9 @@ func (result *Result) BearingOf(c audit.Claim) (bearing Bearing) {
 
 // fasterHas reports whether a host that ran the test well has the same finding, which then cannot be the cause.
 func (r *Run) fasterHas(c audit.Claim) bool {
-	if r.faster == nil || r.faster.isShort() {
+	if r.behind == nil || r.behind.fastest.isShort() {
 		return false
 	}
-	other := r.faster.Ends[0].Host
+	other := r.behind.fastest.Ends[0].Host
 	return other != r.Ends[0].Host && slices.ContainsFunc(c.Places, func(p audit.Place) bool { return p.Device == other })
 }

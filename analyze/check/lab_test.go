@@ -124,15 +124,17 @@ func onFX2() Request {
 
 // A result is a check's JSON, as another program would read it.
 type result struct {
-	exit     int
-	Passed   bool
-	Summary  string
-	Findings []found
-	Waivers  []struct{ Findings []found }
+	exit       int
+	Passed     bool
+	Summary    string
+	Findings   []found
+	Waivers    []struct{ Findings []found }
+	Benchmarks verdicts
 }
 
 type found struct {
 	Rule, Verdict, Summary, Detail, Next string
+	Shortfall                            string
 	Evidence                             []struct{ Source, Text string }
 	Places                               []audit.Place
 	Change                               *struct{ Lines, Rollback []string }

@@ -143,7 +143,9 @@ func (r *reader) finish() {
 	if r.titles > 1 {
 		b.Server = seen.Fact[bool]{}
 	}
-	b.GPUMemory = b.GPUMemory || r.onGPU
+	if b.GPUMemory = b.GPUMemory || r.onGPU; b.InfiniBand.V { // which goes by service levels
+		b.ToS = seen.Fact[int]{}
+	}
 	// RoCE has no LIDs, and InfiniBand need show no GID.
 	b.Loopback = r.gids[true] != "" && r.gids[true] == r.gids[false] || strings.Trim(r.lids[true], "0x") != "" && r.lids[true] == r.lids[false]
 	if r.titles > 0 || len(b.Rows) > 0 || b.Failure.Known && b.Command.Known {

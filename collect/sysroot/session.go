@@ -38,7 +38,7 @@ var (
 
 // commandIn returns what was typed on a line, and the host in its prompt.
 func commandIn(line string) (command, host string, ok bool) {
-	if line == "" || line[0] == ' ' || line[0] == '/' || line[0] >= '0' && line[0] <= '9' {
+	if line == "" || line[0] == ' ' || line[0] == '\t' || line[0] == '/' || line[0] >= '0' && line[0] <= '9' {
 		return "", "", false
 	}
 	line = strings.TrimSpace(paste.Plain(line))

@@ -60,7 +60,7 @@ func (h *Host) PortsByCard() map[*PCIDevice][]*NIC {
 	ports, cards := map[*PCIDevice][]*NIC{}, h.Cards()
 	for _, n := range h.AllNICs() {
 		function := h.PCI.Find(n.PCIAddress.V)
-		isTied := n.RDMADevice.Known || n.PCIAddress.Known || placeInName.MatchString(n.Netdev.V) || len(h.NICs) == 1
+		isTied := n.RDMADevice.Known || n.PCIAddress.Known || placeInName.MatchString(n.Netdev.V) || len(h.NICs) == 1 && n.Rate.V >= 10*unit.Gbps
 		if card := h.cardAmong(cards, n); card != nil && isTied && (function == nil || !function.Virtual) {
 			ports[card] = append(ports[card], n)
 		}

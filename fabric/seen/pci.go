@@ -94,6 +94,12 @@ func (d *PCIDevice) DoesRDMA() bool {
 	return d.Kind == PCIInfiniBand || (d.Kind == PCIEthernet || d.Kind == "") && (rdmaNames.MatchString(d.Name) || rdmaIDs.MatchString(d.ID))
 }
 
+// XIO3130 is the switch that QEMU plays.
+var emulated = regexp.MustCompile(`^(1af4|1b36|15ad|1414):|^104c:823[23]|Red Hat|QEMU|VMware|Hyper-V|XIO3130`)
+
+// IsEmulated reports whether a hypervisor makes the device up.
+func (d *PCIDevice) IsEmulated() bool { return emulated.MatchString(d.ID + d.Name) }
+
 // A PCITree is a host's devices.
 type PCITree []*PCIDevice
 
@@ -143,9 +149,14 @@ func (t PCITree) Chain(d *PCIDevice) (chain []*PCIDevice) {
 // A PCIHop is one link, between a card or a switch's upstream port and the port above it, which may be unknown.
 type PCIHop struct{ Lower, Upper *PCIDevice }
 
-// Hops returns the links from d up to the root. A switch's own ports are joined by none.
+// Hops returns the links from d up to the root. A switch's own ports are joined by none, and
+// the links of a virtual machine's bridges are not real.
 func (t PCITree) Hops(d *PCIDevice) (hops []PCIHop) {
-	for pair := range slices.Chunk(t.Chain(d), 2) {
+	chain := t.Chain(d)
+	if slices.ContainsFunc(chain, (*PCIDevice).IsEmulated) {
+		chain = chain[:1]
+	}
+	for pair := range slices.Chunk(chain, 2) {
 		hop := PCIHop{pair[0], new(PCIDevice)}
 		if len(pair) == 2 {
 			hop.Upper = pair[1]
