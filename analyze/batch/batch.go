@@ -127,3 +127,6 @@ func NewMeter(progress *output.Progress, jobs int) *Meter {
 	}
 	return &Meter{progress: progress, jobs: max(jobs, 1)}
 }
+
+// Count adds one whole job that no Pool reports on. A nil Meter ignores it.
+func (m *Meter) Count(doing string) { (&Job{meter: m}).Report(1, doing) }

@@ -140,16 +140,16 @@ func (n *Node) String() string {
 	if n.Kind == Scalar && !needsYAML(n.Text) {
 		return n.Text
 	}
-	return n.flowStyle()
+	return n.flowStyle(strconv.Quote)
 }
 
-func (n *Node) flowStyle() string {
+func (n *Node) flowStyle(spell func(string) string) string {
 	parts := make([]string, len(n.Entries))
 	for i, entry := range n.Entries {
-		if parts[i] = entry.Value.flowStyle(); n.Kind == Map {
-			parts[i] = strconv.Quote(entry.Key) + ": " + parts[i]
+		if parts[i] = entry.Value.flowStyle(spell); n.Kind == Map {
+			parts[i] = spell(entry.Key) + ": " + parts[i]
 		}
 	}
 	inside := strings.Join(parts, ", ")
-	return [...]string{Empty: "null", Scalar: strconv.Quote(n.Text), List: "[" + inside + "]", Map: "{" + inside + "}"}[n.Kind]
+	return [...]string{Empty: "null", Scalar: spell(n.Text), List: "[" + inside + "]", Map: "{" + inside + "}"}[n.Kind]
 }

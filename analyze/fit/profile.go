@@ -1,0 +1,162 @@
+package fit
+
+import (
+	"context"
+	"slices"
+)
+
+// limit returns the greatest misfit that still fits. Four above the best is the usual 95% bound of a
+// profile likelihood. It grows with a best fit that is itself poor.
+func (b *bench) limit() float64 {
+	const margin, expected = 4, 3
+	best := b.misfitAt(b.best())
+	return best + margin*max(1, best/expected)
+}
+
+// fitting returns the points that the counters do not rule out, best first.
+func (b *bench) fitting() []point {
+	limit := b.limit()
+	return slices.DeleteFunc(b.ranked(), func(p point) bool { return b.misfitAt(p) > limit })
+}
+
+// profile moves each value until no burst size makes up for it. It reports whether it came to an end
+// within the budget.
+func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
+	const runsEach, jobsInRound = 9, 6
+	searched := map[point]bool{}
+	for {
+		limit, starts := b.limit(), b.unsearched(searched)
+		starts = starts[:min(len(starts), jobsInRound)]
+		var jobs []func(*probe)
+		for _, start := range starts {
+			searched[sliceOf(start)], jobs = true, append(jobs, func(j *probe) { j.bestSize(start, limit) })
+		}
+		each := runsEach
+		if edges := b.sizeEdges(); len(edges) > 0 && (len(jobs) == 0 || b.budget-b.runs < 3*runsEach*jobsInRound) {
+			for _, start := range starts {
+				delete(searched, sliceOf(start))
+			}
+			jobs, each = nil, 1
+			for _, edge := range edges {
+				jobs = append(jobs, func(j *probe) { j.at(edge) })
+			}
+		}
+		if done, err := b.round(ctx, each, jobs); err != nil || done == 0 {
+			return len(jobs) == 0, err
+		} else if done < len(jobs) && each > 1 {
+			for _, start := range starts[done:] {
+				delete(searched, sliceOf(start))
+			}
+		}
+	}
+}
+
+// unsearched returns a start in each slice that is next to one that fits. The values of the traffic
+// move together. Those of the hardware move one at a time from the best point: to the ends of their
+// ladders first, and inwards only where an end is ruled out.
+func (b *bench) unsearched(searched map[point]bool) (starts []point) {
+	fitting, met := b.fitting(), map[point]bool{}
+	add := func(p point) {
+		if !searched[sliceOf(p)] && !met[sliceOf(p)] {
+			met[sliceOf(p)], starts = true, append(starts, p)
+		}
+	}
+	best := fitting[0]
+	fits := func(ladder, rung int) bool {
+		return slices.ContainsFunc(fitting, func(p point) bool { return int(p[ladder]) == rung })
+	}
+	for _, p := range fitting {
+		if !slices.Equal(p[firstHardware:], best[firstHardware:]) {
+			continue
+		}
+		add(p)
+		for ladder := fanInLadder; ladder < firstHardware; ladder++ {
+			for rung := range b.rungs(ladder) {
+				// Beside the best point every value is tried, and elsewhere only a next one that is not yet known to fit.
+				isNext := rung == int(p[ladder])-1 || rung == int(p[ladder])+1
+				if p == best && (isNext || ladder != fanInLadder) || isNext && !fits(ladder, rung) {
+					add(b.makingUpFor(p, ladder, rung))
+				}
+			}
+		}
+	}
+	for i, h := range b.hardware {
+		ladder, last := firstHardware+i, len(h.values)-1
+		for rung := range h.values {
+			end := 0
+			if rung > int(best[ladder]) {
+				end = last
+			}
+			if !fits(ladder, rung) && (!h.isNumber || rung == end || b.hasTried(ladder, end) && !fits(ladder, end)) && (b.timesTried(searched, ladder, rung) < 2) {
+				add(best.with(ladder, rung))
+			}
+		}
+	}
+	return starts
+}
+
+func (b *bench) hasTried(ladder, rung int) bool {
+	return slices.ContainsFunc(b.tried, func(p point) bool { return int(p[ladder]) == rung })
+}
+
+// timesTried counts the slices that were searched at a rung. It keeps a best point that wanders from
+// trying all the hardware again at each step.
+func (b *bench) timesTried(searched map[point]bool, ladder, rung int) (n int) {
+	for p := range searched {
+		if int(p[ladder]) == rung {
+			n++
+		}
+	}
+	return n
+}
+
+// makingUpFor moves a point to another rung. Fewer senders build the same queue with larger bursts.
+func (b *bench) makingUpFor(p point, ladder, rung int) point {
+	if ladder == fanInLadder && !b.isEndless(p) {
+		size := b.sizes[p[sizeLadder]] * float64(b.fanIns[p[ladder]]) / float64(b.fanIns[rung])
+		nearest, _ := slices.BinarySearch(b.sizes, size)
+		p = p.with(sizeLadder, min(nearest, len(b.sizes)-2))
+	}
+	return p.with(ladder, rung)
+}
+
+// bestSize is a pattern search along the sizes. It stops early where no fine step could close the gap.
+func (j *probe) bestSize(p point, limit float64) {
+	const hopeless = 3
+	misfit := j.at(p)
+	if misfit <= limit && p != j.best() {
+		return
+	}
+	for step := 4; step > 0 && (step > 1 || misfit < hopeless*limit); {
+		moved := false
+		for _, way := range []int{-step, step} {
+			next := p.with(sizeLadder, min(int(p[sizeLadder])+way, len(j.sizes)-1))
+			if m := j.at(next); m < misfit {
+				p, misfit, moved = next, m, true
+				break
+			}
+		}
+		if !moved {
+			step /= 2
+		}
+	}
+}
+
+// sizeEdges returns untried points just beyond the least and the greatest size that fit. Chance rules
+// out a size now and then, so it looks past the first that does not. The steps grow with the range.
+func (b *bench) sizeEdges() (edges []point) {
+	fitting := b.fitting()
+	bySize := func(p, q point) int { return int(p[sizeLadder] - q[sizeLadder]) }
+	least, most := slices.MinFunc(fitting, bySize), slices.MaxFunc(fitting, bySize)
+	stride := max(bySize(most, least)/4, 1)
+	for _, from := range []point{least, most, fitting[0].with(sizeLadder, int(least[sizeLadder])), fitting[0].with(sizeLadder, int(most[sizeLadder]))} {
+		for _, way := range []int{-2 * stride, -stride, stride, 2 * stride} {
+			rung := min(max(int(from[sizeLadder])+way, 0), len(b.sizes)-1)
+			edge := b.normal(from.with(sizeLadder, rung))
+			if _, isTried := b.outcomes[edge]; !isTried && (bySize(edge, least) < 0 || bySize(edge, most) > 0) && !slices.Contains(edges, edge) {
+				edges = append(edges, edge)
+			}
+		}
+	}
+	return edges
+}
