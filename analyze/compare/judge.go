@@ -86,10 +86,10 @@ func (r *Row) judge(seeds int) {
 		r.Status = Unknown
 	case r.isIdle() || observed >= r.Min-rounding && observed <= r.Max+rounding:
 		r.Status = Within
+	case r.Max == 0 && r.Kind != Throughput && r.grain > 2 && observed <= 3*r.event()*r.grain: // the rule of three
+		r.Status = TooRare
 	case r.isNear(r.Min-unseen, r.Max+unseen, seeds):
 		r.Status = Near
-	case r.Max == 0 && r.Kind != Throughput && observed <= 3*r.event()*r.grain: // the rule of three
-		r.Status = TooRare
 	default:
 		r.Status = Differs
 	}
@@ -107,7 +107,7 @@ func (r *Row) isNear(least, most float64, seeds int) bool {
 	tolerance, chance := throughputTolerance, r.quiet
 	if r.Kind != Throughput {
 		// Two standard deviations of Poisson counts, on the device and in the runs.
-		tolerance, chance = eventTolerance, 2*math.Sqrt(r.Mean*r.event()*(1+r.grain/float64(seeds)))
+		tolerance, chance = eventTolerance, 2*math.Sqrt(max(r.Mean, r.Observed.V)*r.event()*(1+r.grain/float64(seeds)))
 	}
 	return r.Observed.V >= least/(1+tolerance)-chance && r.Observed.V <= most*(1+tolerance)+chance
 }

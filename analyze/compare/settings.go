@@ -22,7 +22,10 @@ func (m *matcher) compareSettings(p topology.PortID, sw *collect.Switch, port st
 	if rate, isKnown := sw.Rate(port); isKnown && rate != f.LinkAt(p).Rate {
 		m.Match.differ(f.PortName(p), "rate", rate.String(), f.LinkAt(p).Rate.String())
 	}
-	if len(sw.Pools) > 0 {
+	for _, pool := range sw.Pools {
+		if node := f.End(p).Node; pool.Peak.Known {
+			m.Peaks[node] = max(m.Peaks[node], unit.Bytes(pool.Peak.V)*f.Switches[node].Cell.V)
+		}
 		m.Shown["buffer"] = true
 	}
 	platform, _ := profile.FindPlatform(f.SwitchAt(p).Platform)

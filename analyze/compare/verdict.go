@@ -31,6 +31,11 @@ func (c *Comparison) judged() []*Row { return active(c.Rows, Within, Near, Hashe
 
 func byGap(a, b *Row) int { return cmp.Compare(b.gap(), a.gap()) }
 
+// IsClose reports whether every total agrees, and nine in ten of the ports' active counters.
+func (c *Comparison) IsClose() bool {
+	return len(active(c.Totals, Differs)) == 0 && 10*len(active(c.Rows, Differs)) <= len(c.judged())
+}
+
 // Verdict says whether the scenario reproduces the capture.
 func (c *Comparison) Verdict() (Outcome, report.Verdict) {
 	judged, differing, totals, rare := c.judged(), active(c.Rows, Differs), active(c.Totals, Differs), active(c.Rows, TooRare)

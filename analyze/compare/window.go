@@ -78,7 +78,8 @@ func sustained(e *sim.Experiment) (period, end unit.Time) {
 // A Sample is what one run counted in one span.
 type Sample struct {
 	Length  unit.Time
-	Tallies []Tally // in the order of the counters
+	Tallies []Tally      // in the order of the counters
+	Peaks   []unit.Bytes // by NodeID, the most that any shared pool has held since the start
 }
 
 // Measure runs an experiment as far as the spans need, and returns a sample for each. A run that ends
@@ -106,6 +107,13 @@ func Measure(ctx context.Context, e *sim.Experiment, options sim.Options, counte
 	for i, span := range spans {
 		if samples[i].Length = span.To - span.From; span.To == toTheEnd {
 			samples[i].Length = max(readouts[span.To].At, 1)
+		}
+		for _, pools := range readouts[span.To].Pools {
+			var peak unit.Bytes
+			for _, pool := range pools {
+				peak = max(peak, pool.Peak)
+			}
+			samples[i].Peaks = append(samples[i].Peaks, peak)
 		}
 		for _, c := range counters {
 			from, to := c.read(readouts[span.From]), c.read(readouts[span.To])

@@ -53,6 +53,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	b.peaks = peaksOf(ctx, s, o, request.Capture)
 	progress := request.Progress(stderr)
 	b.meter = batch.NewMeter(progress, b.budget+request.Runs())
 	a, err := b.answer(ctx, o, request)
@@ -121,18 +122,13 @@ func (b *bench) answer(ctx context.Context, o *compare.Observation, request Requ
 	if a.comparison, err = compare.Compare(ctx, fitted, o, request.Request, b.meter); err != nil {
 		return nil, err
 	}
-	if !a.matches() {
+	if !a.comparison.IsClose() {
 		for i := range a.found {
 			a.found[i].Pinned = false
 		}
 		a.file, err = a.write(request.path(), "The nearest that rocelab compare --fit came to a capture. It does NOT reproduce it.")
 	}
 	return a, err
-}
-
-func (a *answer) matches() bool {
-	outcome, _ := a.comparison.Verdict()
-	return outcome != compare.Disagreement
 }
 
 // write returns the best scenario, with a comment on each value that was fitted.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/compare"
 	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // A feature is one quantity, summed over the ports of a switch that face hosts or face switches, or
@@ -24,6 +25,7 @@ type yardstick struct {
 	featureOf  []int // by counter
 	features   []feature
 	observed   []float64
+	peaks      []peak
 	variance   []float64 // of the logarithm, over seeds
 	mayResumes bool      // the devices may count resumes as pauses
 }
@@ -31,11 +33,12 @@ type yardstick struct {
 // An outcome is one run's features. Those of a candidate that cannot be built are nil.
 type outcome struct {
 	tallies []compare.Tally
+	peaks   []unit.Bytes
 	scale   float64 // the capture's interval over the run's
 }
 
 // The model is taken to be right to within these shares.
-const eventError, throughputError = 0.12, 0.05
+const eventError, throughputError = 0.08, 0.05
 
 func newYardstick(d *demand) *yardstick {
 	y, f := &yardstick{mayResumes: !d.Simulated}, d.Fabric
@@ -59,7 +62,7 @@ func newYardstick(d *demand) *yardstick {
 }
 
 func (y *yardstick) outcomeOf(sample compare.Sample, scale float64) outcome {
-	o := outcome{make([]compare.Tally, len(y.features)), scale}
+	o := outcome{make([]compare.Tally, len(y.features)), sample.Peaks, scale}
 	for i, t := range sample.Tallies {
 		o.tallies[y.featureOf[i]].Count += t.Count
 		o.tallies[y.featureOf[i]].Resumes += t.Resumes
@@ -98,9 +101,9 @@ func (y *yardstick) misfit(o outcome) float64 {
 		return math.Inf(1)
 	}
 	if y.mayResumes {
-		return min(y.chiSquare(o, 0), y.chiSquare(o, 1))
+		return min(y.chiSquare(o, 0), y.chiSquare(o, 1)) + y.peakTerm(o)
 	}
-	return y.chiSquare(o, 0)
+	return y.chiSquare(o, 0) + y.peakTerm(o)
 }
 
 func (y *yardstick) chiSquare(o outcome, resumes float64) (total float64) {
@@ -112,12 +115,13 @@ func (y *yardstick) chiSquare(o outcome, resumes float64) (total float64) {
 				continue
 			}
 			floor := y.floor(i, o)
-			variance := throughputError * throughputError
+			// Both sides have the seeds' noise. Counts of events have at least Poisson's.
+			variance := throughputError*throughputError + 2*y.variance[i]
 			if kind != compare.Throughput {
-				variance = eventError*eventError + floor/3/(max(observed, simulated)+floor) // and Poisson noise
+				variance = eventError*eventError + max(2*y.variance[i], floor/3/(max(observed, simulated)+floor))
 			}
 			ratio, weight := math.Log((simulated+floor)/(observed+floor)), math.Sqrt(max(observed, simulated))
-			sum, weights = sum+weight*ratio*ratio/(variance+2*y.variance[i]), weights+weight // both sides have the seeds' noise
+			sum, weights = sum+weight*ratio*ratio/variance, weights+weight
 		}
 		if weights > 0 {
 			total += sum / weights

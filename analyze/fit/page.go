@@ -13,16 +13,19 @@ import (
 
 func (a *answer) verdict() report.Verdict {
 	outcome, compared := a.comparison.Verdict()
-	if outcome == compare.Disagreement {
+	if !a.comparison.IsClose() {
 		return report.Verdict{
 			Tone: report.Bad, Text: "Even the best fit does not reproduce the capture, so do not rely on its values.",
 			Detail: compared.Detail + " Either the traffic has a shape that the fit does not try, or the scenario's settings are not the fabric's.",
 		}
 	}
+	if outcome == compare.Disagreement {
+		compared = report.Verdict{Tone: report.Warning, Text: "Its totals agree with the capture, but a few ports do not."}
+	}
 	shape := a.shapeAt(a.best())
 	what := fmt.Sprintf("%s sending %s", output.Plural(len(a.focus), "host"), flatOut)
 	if !a.isEndless(a.best()) {
-		every, _ := a.timing(shape.size)
+		every, _ := a.timing(shape)
 		what = fmt.Sprintf("bursts of %s every %s, from %s at once,", unit.Bytes(shape.size).Short(), every.Short(), output.Plural(shape.atOnce, "sender"))
 	}
 	verdict := report.Verdict{Tone: compared.Tone, Text: fmt.Sprintf("The best fit is %s through %s. %s", what, a.Fabric.PortName(a.meeting),
@@ -127,7 +130,7 @@ func (a *answer) document() Document {
 	d, verdict := Document{Document: a.comparison.Document()}, a.verdict()
 	d.Summary = strings.TrimSpace(verdict.Text + " " + verdict.Detail)
 	fit := &d.Fit
-	fit.Matches, fit.Complete, fit.Runs, fit.Port = a.matches(), a.isComplete, a.runs, a.Fabric.PortName(a.meeting)
+	fit.Matches, fit.Complete, fit.Runs, fit.Port = a.comparison.IsClose(), a.isComplete, a.runs, a.Fabric.PortName(a.meeting)
 	fit.Values, fit.PairsPinned, fit.Scenario = a.found, a.isOnlyPairing(), a.file.Text
 	for _, p := range a.pairs() {
 		fit.Pairs = append(fit.Pairs, flow{a.Fabric.PortName(p.from), a.Fabric.PortName(p.to), a.rateOf(p)})

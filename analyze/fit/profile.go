@@ -5,13 +5,19 @@ import (
 	"slices"
 )
 
+// goodMisfit is about what the true scenario has.
+const goodMisfit = 3
+
 // limit returns the greatest misfit that still fits. Four above the best is the usual 95% bound of a
 // profile likelihood. It grows with a best fit that is itself poor.
 func (b *bench) limit() float64 {
-	const margin, expected = 4, 3
+	const margin = 4
 	best := b.misfitAt(b.best())
-	return best + margin*max(1, best/expected)
+	return best + margin*max(1, best/goodMisfit)
 }
+
+// A point within so many times the limit may have a neighbour that fits.
+const nearly = 2.5
 
 // fitting returns the points that the counters do not rule out, best first.
 func (b *bench) fitting() []point {
@@ -61,21 +67,22 @@ func (b *bench) unsearched(searched map[point]bool) (starts []point) {
 			met[sliceOf(p)], starts = true, append(starts, p)
 		}
 	}
-	best := fitting[0]
+	best, sizes := fitting[0], b.reachOf(fitting, sizeLadder)
+	isVague := b.sizes[sizes.most] > 8*b.sizes[sizes.least] // and so not worth a fine search
 	fits := func(ladder, rung int) bool {
 		return slices.ContainsFunc(fitting, func(p point) bool { return int(p[ladder]) == rung })
 	}
-	for _, p := range fitting {
-		if !slices.Equal(p[firstHardware:], best[firstHardware:]) {
+	limit := b.limit()
+	for _, p := range b.bestOfEachSlice() {
+		if b.misfitAt(p) > nearly*limit || !slices.Equal(p[firstHardware:], best[firstHardware:]) {
 			continue
 		}
 		add(p)
 		for ladder := fanInLadder; ladder < firstHardware; ladder++ {
 			for rung := range b.rungs(ladder) {
-				// Beside the best point every value is tried, and elsewhere only a next one that is not yet known to fit.
 				isNext := rung == int(p[ladder])-1 || rung == int(p[ladder])+1
-				if p == best && (isNext || ladder != fanInLadder) || isNext && !fits(ladder, rung) {
-					add(b.makingUpFor(p, ladder, rung))
+				if p == best || isNext && (!fits(ladder, rung) || b.misfitAt(p) <= limit && !isVague) {
+					add(b.normal(b.makingUpFor(p, ladder, rung)))
 				}
 			}
 		}
@@ -122,12 +129,11 @@ func (b *bench) makingUpFor(p point, ladder, rung int) point {
 
 // bestSize is a pattern search along the sizes. It stops early where no fine step could close the gap.
 func (j *probe) bestSize(p point, limit float64) {
-	const hopeless = 3
 	misfit := j.at(p)
 	if misfit <= limit && p != j.best() {
 		return
 	}
-	for step := 4; step > 0 && (step > 1 || misfit < hopeless*limit); {
+	for step := 4; step > 0 && (step > 1 || misfit < nearly*limit); {
 		moved := false
 		for _, way := range []int{-step, step} {
 			next := p.with(sizeLadder, min(int(p[sizeLadder])+way, len(j.sizes)-1))
@@ -142,19 +148,26 @@ func (j *probe) bestSize(p point, limit float64) {
 	}
 }
 
-// sizeEdges returns untried points just beyond the least and the greatest size that fit. Chance rules
-// out a size now and then, so it looks past the first that does not. The steps grow with the range.
+// sizeEdges returns untried points just beyond the least and the greatest size that fit, in each slice
+// that fits near that end. Chance rules out a size now and then, so the outermost looks further too.
 func (b *bench) sizeEdges() (edges []point) {
 	fitting := b.fitting()
-	bySize := func(p, q point) int { return int(p[sizeLadder] - q[sizeLadder]) }
-	least, most := slices.MinFunc(fitting, bySize), slices.MaxFunc(fitting, bySize)
-	stride := max(bySize(most, least)/4, 1)
-	for _, from := range []point{least, most, fitting[0].with(sizeLadder, int(least[sizeLadder])), fitting[0].with(sizeLadder, int(most[sizeLadder]))} {
-		for _, way := range []int{-2 * stride, -stride, stride, 2 * stride} {
-			rung := min(max(int(from[sizeLadder])+way, 0), len(b.sizes)-1)
-			edge := b.normal(from.with(sizeLadder, rung))
-			if _, isTried := b.outcomes[edge]; !isTried && (bySize(edge, least) < 0 || bySize(edge, most) > 0) && !slices.Contains(edges, edge) {
-				edges = append(edges, edge)
+	r := b.reachOf(fitting, sizeLadder)
+	stride := max((r.most-r.least)/6, 1)
+	add := func(from point, rung int) {
+		edge := b.normal(from.with(sizeLadder, min(max(rung, 0), len(b.sizes)-1)))
+		if _, isTried := b.outcomes[edge]; !isTried && !slices.Contains(edges, edge) {
+			edges = append(edges, edge)
+		}
+	}
+	for _, end := range []struct{ rung, outward int }{{r.least, -stride}, {r.most, stride}} {
+		for _, p := range fitting {
+			own := int(p[sizeLadder])
+			if next := end.rung + end.outward; own == end.rung {
+				add(p, next)
+				add(p, next+end.outward)
+			} else if max(own-end.rung, end.rung-own) <= stepsInOctave/3 {
+				add(p, next)
 			}
 		}
 	}

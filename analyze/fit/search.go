@@ -13,7 +13,7 @@ import (
 
 // search scans the shapes coarsely, descends from the best of them, and then finds how far each value can move.
 func (b *bench) search(ctx context.Context) (isComplete bool, err error) {
-	if _, err := b.round(ctx, 1, b.scan()); err != nil {
+	if _, err := b.round(ctx, 1, b.scan(1)); err != nil {
 		return false, err
 	}
 	if best := b.best(); math.IsInf(b.misfitAt(best), 1) {
@@ -32,12 +32,18 @@ func (b *bench) search(ctx context.Context) (isComplete bool, err error) {
 	if err := b.learnNoise(ctx, b.best()); err != nil {
 		return false, err
 	}
+	if b.misfitAt(b.best()) > goodMisfit { // DCQCN makes the landscape rough, so a narrow valley may have been missed
+		finer := b.scan(3)
+		if _, err := b.round(ctx, 1, finer[:min(len(finer), (b.budget-b.runs)/2)]); err != nil {
+			return false, err
+		}
+	}
 	return b.profile(ctx)
 }
 
-// scan tries sizes an octave apart or more, from all senders at once and from half of them.
-func (b *bench) scan() (jobs []func(*probe)) {
-	const mostSizes = 10
+// scan tries so many sizes in each octave, or fewer if there are many octaves, from all senders at once and from half of them.
+func (b *bench) scan(inOctave float64) (jobs []func(*probe)) {
+	const mostOctaves = 10
 	all := b.plainest()
 	half := all.with(fanInLadder, max(slices.IndexFunc(b.fanIns, func(n int) bool { return 2*n >= len(b.focus) }), 0))
 	starts := slices.Compact([]point{all, all.with(qpLadder, 2), half})
@@ -51,7 +57,7 @@ func (b *bench) scan() (jobs []func(*probe)) {
 			}
 		}
 	}
-	apart := max(2, math.Pow(b.sizes[max(len(b.sizes)-2, 0)]/b.sizes[0], 1.0/mostSizes)) * 0.99
+	apart := math.Pow(max(2, math.Pow(b.sizes[max(len(b.sizes)-2, 0)]/b.sizes[0], 1.0/mostOctaves)), 1/inOctave) * 0.99
 	for _, start := range starts {
 		next := 0.0
 		for rung, size := range b.sizes {

@@ -192,7 +192,7 @@ const timingKeys = 2
 // overrides returns what turns the base into a candidate, traffic first, and the span of it to count.
 func (s *space) overrides(p point) ([]scenarios.Override, result.Span) {
 	shape := s.shapeAt(p)
-	_, counted := s.timing(shape.size)
+	_, counted := s.timing(shape)
 	set := []scenarios.Override{{Path: "traffic", Value: s.traffic(shape)}, {Path: "duration", Value: counted.To.String()}, {Path: "warmup", Value: counted.From.String()}}
 	for i, h := range s.hardware {
 		set = append(set, h.at(int(p[firstHardware+i]))...)

@@ -65,14 +65,19 @@ const (
 )
 
 // timing returns the period of bursts that carry the demand, and the part of a run that is counted.
-func (d *demand) timing(size float64) (every unit.Time, counted result.Span) {
+func (d *demand) timing(s shape) (every unit.Time, counted result.Span) {
 	const longestRun, tick = unit.Second, 10 * unit.Nanosecond
 	interval := d.Interval.V
 	length := max(unit.Time(min(float64(interval)*usualHops/d.hops(), float64(longestRun))), shortestRun)
-	if math.IsInf(size, 1) {
+	if math.IsInf(s.size, 1) {
 		every = length / fewestRounds
 	} else {
-		every = unit.Time(float64(interval) * size / d.meanPayload())
+		every = unit.Time(float64(interval) * s.size / d.meanPayload())
+	}
+	if rounds, turns := math.Round(d.meanPayload()/s.size), float64(d.turns(s)); d.isReplayed() && rounds > 1 && d.others == nil {
+		// A run ends with its last burst, not with the quiet after it.
+		last := min(1.2*d.load(d.meeting, d.focus), 1) / rounds / turns
+		every = unit.Time(float64(interval) * (1 - last) / (rounds - 1/turns))
 	}
 	every = (every/tick + 1) * tick
 	if d.isReplayed() {
@@ -82,19 +87,21 @@ func (d *demand) timing(size float64) (every unit.Time, counted result.Span) {
 	return every, result.Span{From: half, To: 2 * half}
 }
 
+func (d *demand) turns(s shape) int { return (len(d.focus) + s.atOnce - 1) / s.atOnce }
+
 // traffic spells the scenario's traffic for a shape. Senders that send alike share an entry.
 func (d *demand) traffic(s shape) string {
-	every, _ := d.timing(s.size)
+	every, _ := d.timing(s)
 	type entry struct {
 		pattern, options string
 		size             float64
 		from             []*pair
 	}
 	var entries []*entry
-	add := func(p *pair, every, start unit.Time) {
+	add := func(p *pair, share float64, every, start unit.Time) {
 		e := &entry{pattern: "incast", from: []*pair{p}}
 		if every > 0 {
-			e.pattern, e.options, e.size = "burst", fmt.Sprint(", every: ", every), p.payload*float64(every)/float64(d.Interval.V)
+			e.pattern, e.options, e.size = "burst", fmt.Sprint(", every: ", every), p.payload*share
 		}
 		if start > 0 {
 			e.options += fmt.Sprint(", start: ", start)
@@ -108,13 +115,20 @@ func (d *demand) traffic(s shape) string {
 	if math.IsInf(s.size, 1) {
 		every = 0
 	}
-	turns := (len(d.focus) + s.atOnce - 1) / s.atOnce
+	share := s.size / d.meanPayload()
 	for i, p := range d.focus {
-		add(p, every, every*unit.Time(i/s.atOnce)/unit.Time(turns)/unit.Nanosecond*unit.Nanosecond)
+		add(p, share, every, every*unit.Time(i/s.atOnce)/unit.Time(d.turns(s))/unit.Nanosecond*unit.Nanosecond)
 	}
 	for _, p := range d.others {
-		often := unit.Time(float64(d.Interval.V)*min(float64(2*smallestBurst)/p.payload, 1)) / unit.Nanosecond * unit.Nanosecond
-		add(p, map[manner]unit.Time{inStep: every, evenly: max(often, unit.Nanosecond)}[s.others], 0)
+		switch s.others {
+		case inStep:
+			add(p, share, every, 0)
+		case evenly:
+			little := min(float64(2*smallestBurst)/p.payload, 1)
+			add(p, little, unit.Time(float64(d.Interval.V)*little)/unit.Nanosecond*unit.Nanosecond+unit.Nanosecond, 0)
+		case flatOut:
+			add(p, 0, 0, 0)
+		}
 	}
 	var texts []string
 	for _, e := range entries {

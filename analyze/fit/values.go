@@ -91,13 +91,16 @@ func (b *bench) values(isComplete bool) []Value {
 	fitting := b.fitting()
 	best, sizes := fitting[0], b.reachOf(fitting, sizeLadder)
 	low, high := 0.0, math.Inf(1)
+	// Each end lies halfway between the last size that fits and the first that does not.
 	if sizes.below >= 0 {
-		low = unit.Significant(b.sizes[sizes.below], 3)
+		low = unit.Significant(math.Sqrt(b.sizes[sizes.below]*b.sizes[min(sizes.least, len(b.sizes)-2)]), 3)
 	}
 	if sizes.above < len(b.sizes)-1 {
-		high = unit.Significant(b.sizes[sizes.above], 3)
+		high = unit.Significant(math.Sqrt(b.sizes[sizes.above]*b.sizes[sizes.most]), 3)
 	}
-	size, period := b.sizes[best[sizeLadder]], b.Interval.V.Microseconds()/b.meanPayload()
+	every, _ := b.timing(b.shapeAt(best))
+	size := b.sizes[best[sizeLadder]]
+	period := every.Microseconds() / size
 	orEndless := func(spell func(float64) string) func(float64) string {
 		return func(x float64) string {
 			if math.IsInf(x, 1) {

@@ -27,7 +27,7 @@ type plant struct {
 	switchesOnly bool
 }
 
-func (p plant) fanIn() int { return len(p.senders) / p.turns }
+func (p plant) fanIn() int { return (len(p.senders) + p.turns - 1) / p.turns }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 

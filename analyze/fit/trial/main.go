@@ -61,17 +61,18 @@ func (c trialCase) isSureAndWrong() bool {
 	return fanIn.Pinned && !fanIn.holds(float64(c.fanIn())) || size.Pinned && !size.holds(float64(c.size))
 }
 
-// try fits every case that is drawn, and returns the table, and an error if the target was missed.
+// try fits the cases that the counters can tell, and half as many of the rest. It returns the table, and an error if the target was missed.
 func (p plan) try(ctx context.Context) (string, error) {
 	var cases []trialCase
-	for told := 0; told < p.cases; {
-		c := trialCase{plant: draw(rand.New(rand.NewPCG(p.seed, uint64(len(cases)))))}
+	drawn, count := 0, map[bool]int{}
+	for ; count[true] < p.cases; drawn++ {
+		c := trialCase{plant: draw(rand.New(rand.NewPCG(p.seed, uint64(drawn))))}
 		var err error
 		if c.tells, err = c.canTell(ctx); err != nil {
 			return "", err
 		}
-		if cases = append(cases, c); c.tells {
-			told++
+		if count[c.tells]++; c.tells || count[false] <= p.cases/2 {
+			cases = append(cases, c)
 		}
 	}
 	_, err := batch.Each(ctx, batch.Pool{}, len(cases), func(job *batch.Job) (err error) {
@@ -88,12 +89,12 @@ func (p plan) try(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.score(cases)
+	return p.score(cases, drawn)
 }
 
-func (p plan) score(cases []trialCase) (table string, missed error) {
+func (p plan) score(cases []trialCase, drawn int) (table string, missed error) {
 	const target = 80 // per cent
-	var rows [][]string
+	rows := [][]string{{"All that were drawn", "The counters can tell", fmt.Sprintf("%d of %d", p.cases, drawn), ""}}
 	row := func(tells bool, what string, is func(trialCase) bool) (count, of int) {
 		for _, c := range cases {
 			if c.tells == tells {
@@ -106,8 +107,8 @@ func (p plan) score(cases []trialCase) (table string, missed error) {
 		return count, of
 	}
 	count, of := row(true, "Fan-in and burst size in ranges no wider than a factor of 2", trialCase.isRecovered)
-	if rows[0][3] = fmt.Sprintf("at least %d%%", target); 100*count < target*of {
-		rows[0][3] += ": MISS"
+	if rows[1][3] = fmt.Sprintf("at least %d%%", target); 100*count < target*of {
+		rows[1][3] += ": MISS"
 		missed = fmt.Errorf("the target %w", output.ErrFailed)
 	}
 	for _, tells := range []bool{true, false} {
