@@ -8,8 +8,8 @@ import (
 	"sync"
 )
 
-// YAML spells a set of keys as a file that Parse reads back. Comment is asked once for each value
-// outside a list, and what it returns must be one line.
+// YAML spells a set of keys as a file that Parse reads back. Comment gives one line, or nothing, to put
+// beside a key whose value is a scalar or a list.
 func (n *Node) YAML(comment func(*Node) string) string {
 	var b strings.Builder
 	n.writeBlock(&b, "", comment)
@@ -24,7 +24,7 @@ func (n *Node) writeBlock(b *strings.Builder, indent string, comment func(*Node)
 		if !isBlock {
 			b.WriteString(" " + value.flowStyle(plainOrQuoted))
 		}
-		if remark := comment(value); remark != "" {
+		if remark := comment(value); remark != "" && value.Kind != Map {
 			b.WriteString(" # " + remark)
 		}
 		b.WriteString("\n")
