@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test test-slurm lint validate validation-page trial trial-page dist bench tuning-page
+.PHONY: build test test-slurm lint validate validation-page trial trial-page fit-trial fit-trial-page dist bench tuning-page
 
 build:
 	go build -o rocelab ./cmd/rocelab
@@ -32,6 +32,12 @@ trial:
 
 trial-page:
 	go run ./analyze/trial -seed $(SEED) -page docs/validation.md
+
+fit-trial:
+	go run ./analyze/fit/trial -seed $(SEED)
+
+fit-trial-page:
+	go run ./analyze/fit/trial -seed $(SEED) -page docs/compare.md
 
 # An archive for each system, with the manual, and their checksums, in dist/.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
