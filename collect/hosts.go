@@ -5,21 +5,60 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/rocelab/rocelab/collect/compute"
 	"github.com/rocelab/rocelab/collect/datapath"
+	"github.com/rocelab/rocelab/collect/kube"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
+	"github.com/rocelab/rocelab/fabric/source"
 )
 
 // rootReaders read a host's /proc and /sys, whatever they came in. They run after the readers of its texts.
-var rootReaders = []func(*sysroot.Root, *seen.Host) error{datapath.Read}
+var rootReaders = []func(*sysroot.Root, *seen.Host) error{compute.ReadRoot, datapath.Read}
 
 // hostFiles stands for rootReaders among the readers. Its pieces are a snapshot or a text that lists files.
 var hostFiles = &reader{
 	what:  "a host's /proc and /sys",
 	holds: sysroot.HoldsText,
 	split: sysroot.Split, hostnames: sysroot.Hostnames, claims: func(f text.File) []string { return rootClaims(sysroot.FromText(f)) },
+}
+
+var (
+	cpuTools = &reader{
+		what:  "lscpu",
+		holds: compute.Holds,
+		split: sysroot.Split, hostnames: sysroot.Hostnames, claims: compute.Claims, readHost: readEach(compute.Read),
+	}
+	containerTools = &reader{
+		what:  "crictl",
+		holds: kube.HoldsContainers,
+		split: sysroot.Split, hostnames: sysroot.Hostnames, claims: func(text.File) []string { return nil }, readHost: readEach(kube.ReadContainers),
+	}
+)
+
+func readEach(read func(text.File, *seen.Host) error) func([]text.File, *seen.Host) error {
+	return func(files []text.File, into *seen.Host) error {
+		var faults []error
+		for _, f := range files {
+			faults = append(faults, read(f, into))
+		}
+		return errors.Join(faults...)
+	}
+}
+
+// addManifests reads what a text says of a cluster. Among other output, a manifest that cannot be read costs only itself.
+func (g *gathering) addManifests(file text.File, isAlone bool) error {
+	err := kube.Read(file, &g.lab.Cluster)
+	if isTemplate := strings.Contains(file.Text, "{{"); err != nil && isAlone && isTemplate {
+		return unread{source.Problemf(source.Position{File: file.Name}, "is a template: give the manifests that it renders to")}
+	} else if isAlone {
+		return err
+	}
+	g.lab.Skipped = append(g.lab.Skipped, problemsIn(err)...)
+	return nil
 }
 
 // rootClaims leaves out counters, as a second file of those is a second read.
@@ -40,7 +79,7 @@ func readHost(pieces []*piece, into *seen.Host) error {
 	for _, p := range pieces {
 		switch {
 		case p.root != nil:
-			roots = append(roots, p.root)
+			roots, into.Sections = append(roots, p.root), append(into.Sections, seen.Section{At: source.Position{File: p.root.Origin}, Kind: "a snapshot"})
 			for _, output := range p.root.Outputs {
 				for _, r := range readersOf(output) {
 					files[r] = append(files[r], output)
@@ -92,6 +131,11 @@ func (g *gathering) addSnapshotFolder(ctx context.Context, folder string) error 
 
 func (g *gathering) addBundle(path string, bundle *sysroot.Bundle) error {
 	g.take(path)
+	for _, manifest := range bundle.Manifests {
+		for _, fault := range problemsIn(kube.Read(manifest, &g.lab.Cluster)) {
+			g.lab.note(fault.At, "%s", fault.Message)
+		}
+	}
 	for _, root := range bundle.Roots {
 		// Snapshots that name no host are two reads of one only if they show the same boot.
 		if i := slices.IndexFunc(g.pieces, func(p *piece) bool { return p.root != nil && p.root.SharesBoot(root) }); i >= 0 {

@@ -27,6 +27,7 @@ import (
 type Lab struct {
 	Switches []*Switch
 	Hosts    []*seen.Host
+	Cluster  seen.Cluster
 	Captures []*pcap.Summary
 	Links    []Link
 	Files    []string         // those that were read
@@ -47,6 +48,12 @@ func (l *Lab) Remarks() []source.Problem {
 		remarks = append(remarks, source.Problem{At: skipped.At, Message: "skipped: " + skipped.Message})
 	}
 	return remarks
+}
+
+// Workloads returns what runs on a host's CPUs: each one's pinned CPUs, request, limit and control group.
+func (l *Lab) Workloads(h *seen.Host) []*seen.Workload {
+	isOnly := len(l.Cluster.Nodes) <= 1 && !slices.ContainsFunc(l.Hosts, func(other *seen.Host) bool { return other != h && other.Compute != nil })
+	return l.Cluster.Workloads(h, isOnly && (h.Compute != nil || len(l.Hosts) == 1))
 }
 
 // A Switch is what one switch shows, and its config.

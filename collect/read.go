@@ -13,6 +13,7 @@ import (
 
 	"github.com/rocelab/rocelab/collect/cabling"
 	"github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/collect/kube"
 	"github.com/rocelab/rocelab/collect/pcap"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
@@ -216,7 +217,11 @@ func (g *gathering) addText(file text.File) error {
 		g.pieces = append(g.pieces, pieces...)
 	}
 	var err error
-	if len(found) == 0 {
+	if kube.Holds(file) {
+		if err := g.addManifests(file, len(found) == 0); err != nil {
+			return err
+		}
+	} else if len(found) == 0 {
 		if !holdsCabling(file) {
 			return unread{notKnown(file)}
 		}
@@ -230,7 +235,9 @@ func (g *gathering) addText(file text.File) error {
 }
 
 // Holds reports whether Read knows what a text holds.
-func Holds(file text.File) bool { return len(readersOf(file)) > 0 || holdsCabling(file) }
+func Holds(file text.File) bool {
+	return len(readersOf(file)) > 0 || kube.Holds(file) || holdsCabling(file)
+}
 
 func holdsCabling(file text.File) bool { return !isScenario(file) && cabling.Holds(file) }
 
@@ -247,7 +254,7 @@ func (u unknown) Unwrap() []error { return []error{u.error, ErrUnknown} }
 func notKnown(file text.File) error {
 	at, rest := source.Position{File: file.Name, Line: 1}, strings.TrimLeftFunc(file.Text, unicode.IsSpace)
 	if isScenario(file) {
-		return unknown{source.Problemf(source.Position{File: file.Name}, "YAML is taken for a scenario, not for a device's output")}
+		return unknown{source.Problemf(source.Position{File: file.Name}, "YAML with no Pod or PerformanceProfile in it is taken for a scenario, not for a device's output")}
 	}
 	if rest == "" {
 		return unknown{source.Problemf(at, "the file is empty: save the output again")}

@@ -45,7 +45,7 @@ var readers = []*reader{
 		holds: nic.Holds,
 		split: nic.Split, hostnames: nic.Hostnames, claims: nicClaims, readHost: readNIC,
 	},
-	pciListing, benchmarks, hostFiles,
+	pciListing, benchmarks, cpuTools, containerTools, hostFiles,
 }
 
 func (r *reader) isOfSwitches() bool { return r.readSwitch != nil }
@@ -62,7 +62,7 @@ func supported() string {
 	for _, r := range readers {
 		all = append(all, r.what)
 	}
-	return strings.Join(all, ", ") + ", a cabling table or a packet capture"
+	return strings.Join(all, ", ") + ", a Kubernetes manifest, a cabling table or a packet capture"
 }
 
 var (

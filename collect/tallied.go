@@ -18,7 +18,9 @@ const (
 	LostCounts   = "some growth" // a reboot, a clearing or a missing reply hides it
 )
 
-func (d *tallied) replied() bool { return len(d.feeds[0].files())+len(d.feeds[1].files()) > 0 }
+func (d *tallied) replied() bool {
+	return len(d.feeds[0].files())+len(d.feeds[0].systemFiles())+len(d.feeds[1].files()) > 0
+}
 
 func (d *tallied) whyNothing() string {
 	why := d.firstError
@@ -35,7 +37,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 		return
 	}
 	shown, walks := d.feeds[0].files(), d.feeds[1].files()
-	for _, file := range slices.Concat(shown, walks) {
+	for _, file := range slices.Concat(shown, walks, filesOf(d.feeds[0].systemFiles())) {
 		l.Files = append(l.Files, file.Name)
 	}
 	whole, other := joined([]span{d.feeds[0].meter.total(), d.feeds[1].meter.total()})
@@ -46,7 +48,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 	)
 	if d.kind == capture.Linux {
 		h := &seen.Host{Timing: d.timing(whole, at)}
-		err = readHost(slices.Concat(loose(true, d.name), d.feeds[0].firstReads(), hostPieces(shown)), h)
+		err = readHost(slices.Concat(loose(true, d.name), d.feeds[0].systemFiles(), hostPieces(shown)), h)
 		for _, n := range h.NICs {
 			n.Counts = whole.countsOf(func(name string) bool { return name == NICName(n) || name != "" && slices.Contains(namesOf(n), name) })
 		}

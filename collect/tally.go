@@ -14,6 +14,7 @@ import (
 
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/nxshow"
+	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -62,7 +63,7 @@ type tallied struct {
 // A feed is a device's replies by one way. The ways fail apart, so their counters are followed apart.
 type feed struct {
 	latest []answer // one for each command, oldest first
-	first  []answer // of a host: each command's first, once it has a later one
+	first  []answer // the first of each listing of a host's files, once it has a later one
 	meter  meter
 }
 
@@ -72,6 +73,7 @@ type answer struct {
 	command, unknown string
 	at               time.Time
 	round            int
+	isOfSystem       bool // it lists files of /proc and /sys, which no other reader need look at
 }
 
 // Add takes the next snapshot, and returns each of its devices' growth since it was last read.
@@ -119,11 +121,12 @@ func (d *tallied) add(device capture.Device, folder string) Growth {
 		}
 		if reply.Text != "" {
 			a.file = text.File{Name: filepath.Join(folder, reply.File), Text: device.Content(reply)}
+			a.isOfSystem = d.kind == capture.Linux && sysroot.HoldsText(a.file)
 		}
 		if reply.Via == capture.SNMP {
-			d.feeds[1].keep(a, false)
+			d.feeds[1].keep(a)
 		} else {
-			d.feeds[0].keep(a, d.kind == capture.Linux)
+			d.feeds[0].keep(a)
 		}
 	}
 	var spans []span
@@ -154,12 +157,12 @@ func (d *tallied) clocks(device capture.Device) map[capture.Via]time.Time {
 }
 
 // keep lets no refusal replace what a command once showed.
-func (f *feed) keep(a answer, keepFirst bool) {
+func (f *feed) keep(a answer) {
 	if i := slices.IndexFunc(f.latest, func(old answer) bool { return old.command == a.command }); i >= 0 {
 		if a.unknown != "" && f.latest[i].file.Text != "" {
 			return
 		}
-		if old := f.latest[i]; keepFirst && old.file.Text != "" && !slices.ContainsFunc(f.first, func(first answer) bool { return first.command == a.command }) {
+		if old := f.latest[i]; old.isOfSystem && !slices.ContainsFunc(f.first, func(first answer) bool { return first.command == a.command }) {
 			f.first = append(f.first, old)
 		}
 		f.latest = slices.Delete(f.latest, i, i+1)
@@ -169,17 +172,19 @@ func (f *feed) keep(a answer, keepFirst bool) {
 
 func (f *feed) files() (files []text.File) {
 	for _, a := range f.latest {
-		if a.file.Text != "" {
+		if a.file.Text != "" && !a.isOfSystem {
 			files = append(files, a.file)
 		}
 	}
 	return files
 }
 
-// firstReads returns what a host's /proc and /sys held at first, against which their growth is judged.
-func (f *feed) firstReads() (pieces []*piece) {
-	for _, a := range f.first {
-		pieces = append(pieces, &piece{reader: hostFiles, file: a.file})
+// systemFiles returns the first and the latest listings of a host's /proc and /sys.
+func (f *feed) systemFiles() (pieces []*piece) {
+	for _, a := range slices.Concat(f.first, f.latest) {
+		if a.isOfSystem {
+			pieces = append(pieces, &piece{reader: hostFiles, file: a.file})
+		}
 	}
 	return pieces
 }

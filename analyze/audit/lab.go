@@ -37,11 +37,12 @@ type Options struct {
 
 // An inquiry holds a lab in the rules' terms.
 type inquiry struct {
-	switches  []*Device
-	adapters  []*adapter
-	deviceOf  map[*collect.Switch]*Device
-	adapterOf map[*seen.NIC]*adapter
-	claims    []Claim
+	switches   []*Device
+	adapters   []*adapter
+	deviceOf   map[*collect.Switch]*Device
+	adapterOf  map[*seen.NIC]*adapter
+	claims     []Claim
+	judgedCPUs bool
 }
 
 // Judge runs every rule on a lab. The claims, which are not yet merged, also say what passed and what
@@ -56,6 +57,8 @@ func Judge(lab *collect.Lab, options Options) []Claim {
 		// The question is then the benchmark's, which needs no QoS settings.
 		in.claims = slices.DeleteFunc(in.claims, func(c Claim) bool { return c.Verdict == finding.Unknown && c.Blocks() })
 	}
+	ofCPUs := placed(judgeCPUs(lab))
+	in.claims, in.judgedCPUs = append(in.claims, ofCPUs...), slices.ContainsFunc(ofCPUs, func(c Claim) bool { return c.Verdict != finding.Unknown })
 	in.learnFromHosts(&options)
 	for i, sw := range lab.Switches {
 		d := &Device{
@@ -185,13 +188,13 @@ func (in *inquiry) unread(lab *collect.Lab) (claims []Claim) {
 			"A folder holds files that were not read.", "One may be a config that is empty or cut short.",
 			"Save `show running-config` in it again, name only the files to check, or waive this by file."))
 	}
-	if len(in.switches)+len(in.adapters) == 0 && !slices.ContainsFunc(lab.Hosts, showsDataPath) {
+	if len(in.switches)+len(in.adapters) == 0 && !in.judgedCPUs && !slices.ContainsFunc(lab.Hosts, showsDataPath) {
 		var files []finding.Evidence
 		for _, name := range lab.Files {
 			files = append(files, finding.Evidence{At: source.Position{File: name}, Text: "describes no switch or Ethernet NIC"})
 		}
 		claims = append(claims, gap("nothing-to-judge", Place{}, files,
-			"The files describe no switch and no RoCE NIC.", "Captures and cabling hold no settings.",
+			"The files describe no switch and no RoCE NIC.", "Captures and cabling hold no settings, and too little is shown of any host's CPUs.",
 			"Add the output of `show running-config`, or of `mlnx_qos -i DEVICE`."))
 	}
 	return claims

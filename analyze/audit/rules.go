@@ -12,7 +12,7 @@ type Rule struct {
 }
 
 // Rules lists every rule, in the order that findings of one verdict take.
-var Rules = []Rule{
+var Rules = append([]Rule{
 	{Name: "no-drop-drops", accounts: true},
 	{Name: "roce-lossy"},
 	{Name: "job-lossy", accounts: true},
@@ -90,7 +90,7 @@ var Rules = []Rule{
 	{Name: "pauses-none-sent"},
 	{Name: "pauses-silent-ports"},
 	{Name: "pauses-no-interval"},
-}
+}, cpuRules()...)
 
 var ruleIndex = func() map[string]int {
 	index := map[string]int{}

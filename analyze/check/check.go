@@ -71,6 +71,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	}
 	if request.WantsReport() {
 		page := found.page(true)
+		page.Sections = append(page.Sections, found.cpuMaps()...)
 		page.Footer.Inputs = inputs
 		if err := request.WriteReport(page, stderr); err != nil {
 			return err

@@ -268,7 +268,7 @@ func TestRealNexus9300FX2(t *testing.T) {
 
 func TestManualListsEveryRule(t *testing.T) {
 	var manual []byte
-	for _, page := range []string{"check", "benchmarks"} {
+	for _, page := range []string{"check", "benchmarks", "host-rules"} {
 		text, err := os.ReadFile("../../docs/" + page + ".md")
 		if err != nil {
 			t.Fatal(err)

@@ -26,7 +26,7 @@ func (v view) hostBlocks(h *seen.Host) []report.Block {
 		}
 		blocks = append(blocks, table)
 	}
-	return slices.Concat(blocks, rest, v.pciBlocks(h), v.benchmarkBlocks(h))
+	return slices.Concat(blocks, rest, v.cpuBlocks(h), v.pciBlocks(h), v.benchmarkBlocks(h))
 }
 
 func nicRows(n *seen.NIC) [][2]string {

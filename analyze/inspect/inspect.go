@@ -37,6 +37,7 @@ type Document struct {
 	Notes    []Remark        `json:"notes"`
 	Switches []Switch        `json:"switches"`
 	Hosts    []*seen.Host    `json:"hosts"`
+	Cluster  seen.Cluster    `json:"cluster"`
 	Links    []collect.Link  `json:"links"`
 	Classes  []Trace         `json:"job_classes"`
 	Captures []*pcap.Summary `json:"captures"`
@@ -75,7 +76,7 @@ func document(lab *collect.Lab) *Document {
 	simulated := slices.ContainsFunc(lab.Captures, func(c *pcap.Summary) bool { return c.Simulated })
 	d := &Document{
 		Envelope: output.NewEnvelope(simulated), Files: lab.Files, Skipped: remarks(lab.Skipped), Notes: remarks(lab.Notes),
-		Switches: []Switch{}, Hosts: output.OrEmpty(lab.Hosts), Links: output.OrEmpty(lab.Links), Classes: output.OrEmpty(traces(lab)), Captures: output.OrEmpty(lab.Captures),
+		Switches: []Switch{}, Hosts: output.OrEmpty(lab.Hosts), Cluster: lab.Cluster, Links: output.OrEmpty(lab.Links), Classes: output.OrEmpty(traces(lab)), Captures: output.OrEmpty(lab.Captures),
 	}
 	for _, s := range lab.Switches {
 		d.Switches = append(d.Switches, Switch{&s.Switch, output.OrEmpty(cmp.Or(s.Config, &nxos.Config{}).Lines)})
@@ -109,6 +110,7 @@ func (v view) page() *report.Page {
 	for _, h := range v.Hosts {
 		add("Host "+cmp.Or(h.Name.V, noName), v.hostBlocks(h)...)
 	}
+	add("Cluster", v.clusterBlocks()...)
 	add("Links", v.table(v.linkTable())...)
 	add("The class that jobs use", v.traceBlocks()...)
 	for _, capture := range v.Captures {
@@ -126,7 +128,8 @@ func (v view) title() string {
 	for _, kind := range []struct {
 		count     int
 		one, many string
-	}{{len(v.Switches), "switch", "switches"}, {len(v.Hosts), "host", "hosts"}, {len(v.Links), "link", "links"}, {len(v.Captures), "capture", "captures"}} {
+	}{{len(v.Switches), "switch", "switches"}, {len(v.Hosts), "host", "hosts"}, {len(v.Links), "link", "links"}, {len(v.Captures), "capture", "captures"},
+		{len(v.Cluster.Profiles), "profile", "profiles"}, {len(v.Cluster.Pods), "pod", "pods"}, {len(v.Cluster.Pools), "pool", "pools"}} {
 		if kind.count == 1 {
 			found = append(found, "1 "+kind.one)
 		} else if kind.count > 1 {

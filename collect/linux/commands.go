@@ -1,8 +1,12 @@
 // Package linux asks a Linux host, over SSH or where rocelab runs, for its NICs' counters and
-// settings. Start at Over or Local. commands.go has all that is ever run.
+// settings, and its CPUs' and PCIe files. Start at Over or Local. commands.go has all that is ever run.
 package linux
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rocelab/rocelab/collect/sysroot"
+)
 
 // The words in a query that stand for a name which the host gave.
 const (
@@ -26,8 +30,10 @@ const (
 // A Query is one thing to ask a host.
 type Query struct {
 	// Forms are tried in turn until one is answered. Each is run alone, as a line of shell.
-	Forms     []string
-	Setting   bool // it is left out of rounds without settings
+	Forms   []string
+	Setting bool // it is left out of rounds without settings
+	// Large is true of counters that are asked for only in the 1st, 2nd, 4th, 8th... round, whose first and last give the growth.
+	Large     bool
 	Privilege Privilege
 }
 
@@ -39,6 +45,14 @@ const grepFiles = "grep -rsH . "
 // files prints each line of each file after the file's path. It takes one pattern, since zsh runs
 // nothing if any of several has no match.
 func files(pattern string) []string { return []string{grepFiles + pattern} }
+
+// named is files for only some names, in any folder below the paths.
+func named(paths string, names ...string) []string {
+	return files(paths + " --include=" + strings.Join(names, " --include="))
+}
+
+// clock stands before counters, so that each read says when it was made, and after which boot.
+const clock = "/proc/sys/kernel/random/boot_id /proc/uptime"
 
 // The queries that give the names for the others. They are made first, and again with each round of settings.
 var (
@@ -69,6 +83,18 @@ var queries = []Query{
 	// The in-kernel driver's DCQCN parameters. Only root may list this folder, so no pattern can be used.
 	{Forms: files("/sys/kernel/debug/mlx5 --include='[rn]p_*'"), Setting: true, Privilege: RootFirst},
 	{Forms: []string{"mlxconfig -d " + EachConnectX + " -e query", "mstconfig -d " + EachConnectX + " -e query"}, Setting: true, Privilege: SudoOnly},
+
+	// The rest is for collect/sysroot. No process's command line or environment is read: they may hold secrets.
+	{Forms: files(clock + " /proc/interrupts /proc/softirqs /proc/pressure/cpu"), Large: true},
+	{Forms: named(clock+" /sys/fs/cgroup", append([]string{"boot_id", "uptime"}, sysroot.Names("/sys/fs/cgroup")...)...), Large: true},
+	{Forms: []string{"grep -sHE '^[0-9]|^[a-f0-9]+-|^(Name|PPid|Kthread|VmSize|Cpus_allowed_list|nonvoluntary_ctxt_switches):' " + clock + " /proc/[0-9]*/task/*/status"}, Large: true},
+	{Forms: []string{"grep -sHE '^0::|:cpuset:' /proc/[0-9]*/cgroup"}, Setting: true},
+	{Forms: files("-m 12 /proc/cmdline /proc/cpuinfo /proc/sys/kernel/numa_balancing"), Setting: true},
+	{Forms: named("/proc/irq", sysroot.Names("/proc/irq")...), Setting: true},
+	{Forms: named("/sys/devices/system/cpu /sys/devices/system/node", sysroot.Names("/sys/devices/system")...), Setting: true},
+	// Only a device's own folder, not the link to it, names the bridges above it.
+	{Forms: named("/sys/devices --exclude-dir=system --exclude-dir=virtual", sysroot.Names("/sys/bus/pci", "/sys/class")...), Setting: true},
+	{Forms: []string{"find /sys/devices -type l '(' -name physfn -o -name driver -o -name device ')' -printf '%p -> %l\\n'"}, Setting: true},
 }
 
 // Names are what a host calls its RDMA ports.
@@ -98,7 +124,7 @@ func expand(names Names, sudo bool) (all []Query) {
 			word, values = EachConnectX, names.ConnectX
 		}
 		for _, value := range values {
-			one := Query{Setting: q.Setting, Privilege: q.Privilege}
+			one := Query{Setting: q.Setting, Large: q.Large, Privilege: q.Privilege}
 			for _, prefix := range prefixes {
 				for _, form := range q.Forms {
 					one.Forms = append(one.Forms, prefix+strings.Replace(form, word, value, 1))

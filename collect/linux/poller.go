@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ type Poller struct {
 	// queries are for the names that the host last gave, and missing holds the forms whose tool it lacked since.
 	queries []Query
 	missing map[string]bool
+	rounds  int
 }
 
 // Login connects, unless an earlier login still stands.
@@ -41,8 +43,9 @@ func (p *Poller) Poll(ctx context.Context, withSettings bool) (replies []capture
 			return replies, err
 		}
 	}
+	p.rounds++
 	for _, q := range p.queries {
-		if q.Setting && !withSettings {
+		if q.Setting && !withSettings || q.Large && !withSettings && bits.OnesCount(uint(p.rounds)) > 1 {
 			continue
 		}
 		reply, err := p.ask(ctx, q)
@@ -107,9 +110,9 @@ func (p *Poller) ask(ctx context.Context, q Query) (capture.Reply, error) {
 
 func whyUnknown(form string, result *remote.Result) string {
 	out, complaint := strings.TrimSpace(result.Stdout.String()), strings.TrimSpace(result.Stderr.String())
-	isGrep := strings.Contains(form, grepFiles)
+	isGrep := strings.Contains(form, "grep -") || strings.HasPrefix(form, "find ")
 	switch {
-	case out != "" && (result.Status == 0 || isGrep && result.Status == 2): // grep could read only some of the files
+	case out != "" && (result.Status == 0 || isGrep && result.Status <= 2): // grep or find could read only some of the files
 		return ""
 	case result.Status == notFound || strings.HasSuffix(strings.ToLower(strings.TrimSuffix(complaint, ".")), "command not found"): // sudo and csh exit with 1
 		return notInstalled

@@ -12,7 +12,7 @@ import (
 // /sys/bus and /sys/class give them. No process's command line or environment may be here: they hold secrets.
 type want struct{ folders, files, links string }
 
-// wanted is all that is kept. To read something more, add it here and to collect/linux.
+// wanted is all that is kept. To read something more, add it here; collect/linux then fetches it from most folders.
 var wanted = []want{
 	{folders: "/proc", files: "cmdline cpuinfo interrupts softirqs uptime"},
 	{folders: "/proc/sys/kernel", files: "hostname numa_balancing"},
@@ -108,4 +108,15 @@ func aliasOf(name string) (alias, home, rest string) {
 		}
 	}
 	return "", "", ""
+}
+
+// Names returns those of the files that are wanted in the folders whose paths start with one of the prefixes.
+func Names(prefixes ...string) (names []string) {
+	for _, w := range wanted {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(w.folders, prefix) }) {
+			names = append(names, strings.Fields(w.files)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

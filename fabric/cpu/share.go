@@ -96,3 +96,19 @@ func divide(capacity Amount, claims []Claim, given []float64) {
 		}
 	}
 }
+
+// RequestOf returns the request that a number of cgroup v1 shares stands for. The fewest stand for none.
+func RequestOf(shares int64) Amount {
+	if shares <= Shares.Weight(0) {
+		return 0
+	}
+	return Amount((shares*int64(One) + 1023) / 1024)
+}
+
+// LimitOf returns the limit that a quota in each period stands for. A quota of zero or less is none.
+func LimitOf(quota, period int64) Amount {
+	if quota <= 0 || period <= 0 {
+		return 0
+	}
+	return Amount(math.Ceil(float64(quota) * float64(One) / float64(period)))
+}

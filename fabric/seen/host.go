@@ -14,6 +14,8 @@ type Host struct {
 	// Jobs say which class the host's traffic really uses.
 	Jobs     []JobClass `json:"jobs,omitempty"`
 	Sections []Section  `json:"sections"`
+	// Compute is nil when no file shows the CPUs or what runs on them.
+	Compute *Compute `json:"compute,omitempty"`
 	Timing
 	DataPath
 	Benchmarks []*Benchmark `json:"benchmarks,omitempty"`
