@@ -23,20 +23,23 @@ func (d *Diagnosis) deadlock() {
 		}
 		return
 	}
-	const backlog, mostlyIdle = 8000, 0.5
+	const mostlyIdle = 0.5
 	depth, shutdowns := d.measure(twin.Depth), d.measure(seen.WatchdogShutdowns)
 	paused := d.where(func(p port) bool { return d.onSwitch(p) && d.onSwitch(p.Peer()) && d.Pauses(p.Peer()).V > 0 })
-	cycle := orElse(d.cycleAmong(keep(paused, func(p port) bool { return depth(p).V >= backlog })), d.cycleAmong(paused))
+	cycle := orElse(d.cycleAmong(keep(paused, d.HasBacklog)), d.cycleAmong(paused))
 	if cycle == nil || slices.ContainsFunc(d.Roots, func(r *Root) bool { return r.IsNIC && !r.Few }) {
 		return
 	}
 	// A queue that is not paused and has a backlog is still draining, and holds the others up.
 	draining := slices.ContainsFunc(cycle, func(in port) bool {
-		return slices.ContainsFunc(d.beside(in), func(p port) bool { return d.use(p) >= full || depth(p).V >= backlog && d.Pauses(p.Peer()).V == 0 })
+		return slices.ContainsFunc(d.beside(in), func(p port) bool { return d.use(p) >= full || d.HasBacklog(p) && d.Pauses(p.Peer()).V == 0 })
 	})
-	stuck := every(cycle, func(p port) bool { return depth(p).V >= backlog })
+	stuck := every(cycle, d.HasBacklog)
 	idle := every(cycle, func(p port) bool { return d.use(p) < mostlyIdle && d.pausesSpan(p) })
+	// Any Clos with traffic both ways has a cycle of ports that were paused at some time, and one
+	// storm from a NIC can set their watchdogs off.
 	fired := total(cycle, shutdowns).V > 0
+	byItself := total(d.where(d.isNIC), d.Pauses).IsZero() && every(d.where(d.onSwitch), func(p port) bool { return d.wasRead(d.node(p)) })
 	if draining || !stuck && !fired && (!idle || total(cycle, depth).Known) {
 		return
 	}
@@ -44,7 +47,7 @@ func (d *Diagnosis) deadlock() {
 	for _, p := range cycle {
 		names = append(names, d.name(p))
 	}
-	c := d.deadlockOf(names, countedIf(stuck && idle || fired))
+	c := d.deadlockOf(names, countedIf(stuck && idle || fired && byItself))
 	c.Evidence = slices.Concat(d.quote(cycle[0], d.Of(cycle[0], seen.PauseRx), depth(cycle[0])), d.quoteWorst(worstFirst(cycle, shutdowns), shutdowns),
 		reasoned("No NIC pauses, and no other queue of these switches is full, so nothing outside the cycle holds it up."))
 	d.add(c)

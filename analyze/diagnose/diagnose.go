@@ -2,9 +2,14 @@
 // counters. It is the same for a simulation and for a real lab; the first merely knows more. Start at
 // Examine, and then Diagnosis.Test.
 //
-// pauses.go follows pauses to their roots. Each rule, listed in Examine, has a file that reads one kind
-// of cause out of the counters and says how sure it is (cause.go). experiment.go then simulates the
-// remedies (remedy.go, thresholds.go), which settles the causes that the counters only point to.
+// pauses.go and outlets.go follow pauses to their roots, and slight.go says which matter. Each rule, listed
+// in Examine, has a file that reads one kind of cause out of the counters and says how sure it is.
+// experiment.go then simulates the remedies (remedy.go, thresholds.go), which settles the causes that the
+// counters only point to.
+//
+// A new cause takes an ID and a row of about (cause.go), and a rule that adds it. To be tried on a twin,
+// it also has the ports that it concerns, a remedy, and a plant if no setting shows it; receiver.go is
+// a short example.
 package diagnose
 
 import (

@@ -9,6 +9,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/twin"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim"
 	"github.com/rocelab/rocelab/sim/result"
@@ -49,7 +50,7 @@ func left(id ID, before, after *result.Totals) float64 {
 		return 1 - (1-cured)*(gain-1)/(worthwhile-1)
 	case id == Deadlock:
 		return float64(after.Deadlocks) / float64(max(before.Deadlocks, 1))
-	case before.Drops > 0 && (id == ShortHeadroom || id == LinkErrors || id == ClassMismatch || before.PauseFrames == 0):
+	case before.Drops > 0 && (isLoss(id) || before.PauseFrames == 0):
 		return float64(after.Drops) / float64(before.Drops)
 	case before.PauseFrames == 0 || after.Drops > before.Drops && before.Drops == 0:
 		return 1
@@ -192,26 +193,37 @@ func (in *inquiry) test(ctx context.Context) error {
 	return nil
 }
 
-// reproduce finds traffic under which the twin, with one more edit, gets the same diagnosis.
+// reproduce finds traffic under which the twin, with one more edit, gets the same diagnosis. Once it has
+// found some it tries no other, which bounds the work.
 func (in *inquiry) reproduce(ctx context.Context, more edit) (bool, error) {
 	if in.Run != nil {
 		in.base, in.before = &in.Experiment, in.Run
 		return true, nil
 	}
 	for _, w := range in.workloads(in.at) {
+		if in.workload != "" && in.workload != w.name {
+			continue
+		}
 		s := *in.Scenario
 		s.Experiment = *inTurn(w.edit, more, in.plant).on(in.Experiment)
 		run, err := in.simulate(ctx, &s.Experiment, "reproducing "+string(in.ID))
 		if err != nil {
 			return false, err
 		}
-		if Examine(twin.OfRun(&s, run), nil).shows(in.ID) {
+		if (run.Totals.Drops > 0 || !in.loses()) && Examine(twin.OfRun(&s, run), nil).shows(in.ID) {
 			in.base, in.before, in.workload = &s.Experiment, run, w.name
 			return true, nil
 		}
 	}
 	return false, nil
 }
+
+// loses reports whether the symptom is loss, which a twin must then show too.
+func (in *inquiry) loses() bool {
+	return isLoss(in.ID) && total(in.where(in.onSwitch), in.measure(seen.IngressDrops, seen.EgressDrops)).V > 0
+}
+
+func isLoss(id ID) bool { return id == ShortHeadroom || id == LinkErrors || id == ClassMismatch }
 
 // shows is lenient with a cause that is only outranked, as the twin may have other faults too.
 func (d *Diagnosis) shows(id ID) bool {

@@ -104,6 +104,8 @@ func total(ports []port, count func(port) twin.Figure) (sum twin.Figure) {
 // busy returns how long a port took to send its data, in microseconds.
 func (f *facts) busy(p port) float64 { return 8e6 * f.data[p].V / float64(f.rate(p)) }
 
+func (f *facts) packets(p port) twin.Figure { return f.Sent(p, seen.TxPackets, seen.RxPackets) }
+
 // use returns the share of the interval in which a port sent data, or zero if there is no interval.
 func (f *facts) use(p port) float64 {
 	if f.Interval.V == 0 {

@@ -32,7 +32,9 @@ func (d *Diagnosis) health() {
 	if pauses.V > 0 {
 		c.Clause, c.Summary = "the few pauses are no fault", fmt.Sprintf("Nothing drops, and the %s hold up too little traffic to be a fault", plural(pauses.V, "pause"))
 	}
-	if total(d.where(d.onSwitch), d.measure(seen.EgressDrops, seen.IngressDrops)).V > 0 {
+	if d.resends().V > 0 {
+		c.footing, c.Clause, c.Summary = leading, "hardly a packet is lost", "The NICs resend under one packet in a million"
+	} else if total(d.where(d.onSwitch), d.measure(seen.EgressDrops, seen.IngressDrops)).V > 0 {
 		c.footing, c.Clause, c.Summary = leading, "only other traffic seems to be dropped", "Some frames are dropped, but no RoCE packet is known to be lost"
 	}
 	c.Summary += when(marks.Known, ", with "+plural(marks.V, "packet")+" marked") + "."
@@ -49,7 +51,10 @@ func (d *Diagnosis) health() {
 
 // weighLoad withholds support from a fabric that was never stressed, as slow hosts look just the same.
 func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
-	const stressed = 0.7
+	stressed := full
+	if marks.V > 0 { // DCQCN leaves a congested link idle at times
+		stressed = 0.7
+	}
 	p := d.busiestPort()
 	if d.Interval.V > 0 {
 		c.Evidence = reasoned("The busiest link, from %s to %s, carried data %s of the time.", d.name(p), d.name(p.Peer()), percent(min(d.use(p), 1)))
@@ -127,7 +132,7 @@ func (d *Diagnosis) unjudged() *Cause {
 	switch p := d.busiestPort(); {
 	case !d.CountsTraffic():
 		return &Cause{Clause: "no counter shows the traffic", Test: again, Summary: "No counter shows the traffic, so these files cannot tell a healthy fabric from an idle one."}
-	case d.data[p].V < float64(unit.MB) || d.Interval.V > 0 && d.use(p) < idle:
+	case d.data[p].V < float64(unit.MB) || d.Interval.V > 0 && d.use(p) < idle && d.marks().V == 0 && len(d.Roots) == 0:
 		return &Cause{Clause: "the fabric was idle", Test: again,
 			Summary: fmt.Sprintf("The fabric was all but idle: its busiest link carried %s of data. That says nothing of how it behaves under load.", unit.Bytes(d.data[p].V).Short())}
 	case unread != nil:

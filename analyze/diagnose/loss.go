@@ -13,22 +13,26 @@ import (
 	"github.com/rocelab/rocelab/sim"
 )
 
+// harmless is a share of lost packets that is no fault. IEEE 802.3 allows a bit error rate of 1e-12,
+// which spoils 3e-8 of 4 KB frames.
+const harmless = 1e-7
+
 // linkErrors finds frames that arrived damaged. A cut-through switch passes them on, so the first link
 // of several is the one to look at.
 func (d *Diagnosis) linkErrors() {
-	const harmless = 1e-7 // IEEE 802.3 allows a bit error rate of 1e-12, which spoils 3e-8 of 4 KB frames
 	errors := d.measure(seen.CRCErrors)
 	ports := worstFirst(slices.Collect(d.Fabric.PortIDs()), errors)
 	if len(ports) == 0 {
 		return
 	}
 	p := ports[0]
-	loss := errors(p).V / max(d.Sent(p.Peer(), seen.TxPackets, seen.RxPackets).V, errors(p).V)
+	loss := errors(p).V / max(d.packets(p.Peer()).V, errors(p).V)
 	c := &Cause{ID: LinkErrors, footing: counted, at: []port{p.Peer(), p}, Evidence: d.quoteWorst(ports, errors),
 		Summary: fmt.Sprintf("The link from %s to %s loses %s, %s of those sent.", d.name(p.Peer()), d.name(p), plural(errors(p).V, "frame"), percent(loss))}
 	if resends := d.resends(); resends.V > 0 {
 		c.Evidence = append(c.Evidence, reasoned("The NICs count %s out of sequence, NAKs or timeouts. Go-back-N resends all that followed each.", plural(resends.V, "packet"))...)
-	} else if loss < harmless {
+	}
+	if loss < harmless {
 		c.footing = dormant
 	}
 	if d.Run == nil {
@@ -160,6 +164,10 @@ func (d *Diagnosis) otherLoss() {
 		return
 	}
 	unexplained("the watchdog shuts a queue", switches, d.measure(seen.WatchdogDrops), "as its PFC watchdog shuts a queue")
+	// Minutes of real traffic bring the odd resend, and each loss is counted at both ends.
+	if resends.V < 10*harmless*total(d.activeNICs(), d.packets).V {
+		resends.V = 0
+	}
 	if d.Run == nil {
 		// A few discards that no NIC misses are likely not RoCE's.
 		const stray = 1e-4

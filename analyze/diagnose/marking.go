@@ -29,7 +29,7 @@ func (d *Diagnosis) congestion() {
 		for _, c := range causes {
 			if few {
 				c.footing = dormant
-			} else if !r.sure {
+			} else if !r.sure || d.explains(Deadlock) { // a cycle holds up queues that are not congested
 				c.footing = max(c.footing, leading)
 			}
 		}
@@ -88,8 +88,7 @@ func (q *queue) causes() []*Cause {
 		return []*Cause{c}
 	case q.marks.IsZero() && q.isNotECT():
 		c := q.cause(ECNOff, countedIf(q.Run != nil), "The traffic that backs up at %s is not ECN-capable, so no threshold can mark it.", q.Name())
-		c.Clause, c.Test, c.queue = "the traffic is not ECN-capable", "Look at the ECN bits of the senders' packets in a capture.", nil
-		return []*Cause{c}
+		return []*Cause{notECT(c)}
 	case !q.marks.Known:
 		return q.unmeasured()
 	}
@@ -134,7 +133,7 @@ func (q *queue) marksFirst() bool {
 	switch {
 	case q.simulated != nil:
 		return q.Run.MarksFirst(*q.simulated)
-	case q.Paused != nil && q.knows(q.limit, q.class().ECN.Kmin.Origin) && !q.isVOQ() && q.reach <= q.kmin:
+	case q.Paused != nil && q.knows(q.limit) && q.knowsRamp() && !q.isVOQ() && q.reach <= q.kmin:
 		return false
 	}
 	return q.marks.V > q.nearPauses()/10
@@ -149,14 +148,21 @@ func (q *queue) silent(isOn bool) []*Cause {
 	if q.marks.V > 0 {
 		marked = "marks only " + plural(q.marks.V, "packet")
 	}
-	above := q.cause(ECNAbovePFC, leading, "%s %s: before its senders fill it to the Kmin of %s%s, %s.", q.Name(), marked, q.kmin.Short(), q.assumed(q.class().ECN.Kmin.Origin), q.stop())
+	above := q.cause(ECNAbovePFC, leading, "%s %s: before its senders fill it to the Kmin of %s, %s.", q.Name(), marked, q.kmin.Short(), q.stop())
+	if !q.knowsRamp() {
+		above.Summary, above.plant = fmt.Sprintf("%s %s. Its Kmin may be above the depth at which %s.", q.Name(), marked, q.stop()), q.raiseRamp()
+	} else if q.reach > q.kmin && q.knows(q.limit) && !q.isVOQ() {
+		above.Clause = "PFC holds the queue where it hardly marks"
+		above.Summary = fmt.Sprintf("%s %s: it can pass Kmin, but at %s or less %s, where its ramp marks at most %s of packets.",
+			q.Name(), marked, q.reach.Short(), q.stop(), percent(q.chanceAt(q.reach)))
+	}
 	above.Evidence = append(above.Evidence, q.reachSum()...)
 	if q.hasOpenQuestions() {
 		return q.undocumented(above)
 	}
 	blind := q.cause(MarkerBlind, rival, "%s %s. The backlog may wait where its marker does not look, such as in ingress VOQs.", q.Name(), marked)
 	off := q.cause(ECNOff, rival, "%s %s, and no file shows that ECN is on for its class.", q.Name(), marked)
-	knowsRamp, architecture := isOn && q.knows(q.class().ECN.Kmin.Origin), q.Fabric.SwitchAt(q.at).Architecture
+	knowsRamp, architecture := isOn && q.knowsRamp(), q.Fabric.SwitchAt(q.at).Architecture
 	seesBacklog := q.knows(architecture.Origin) && !q.isVOQ()
 	// Ports that pause at different times never fill the queue together.
 	least := q.reach
@@ -170,12 +176,12 @@ func (q *queue) silent(isOn bool) []*Cause {
 		return []*Cause{above, off, blind}
 	case knowsRamp && q.knows(q.limit) && due >= plenty && q.marks.V < due/plenty:
 		blind.Evidence = slices.Concat(blind.Evidence, q.reachSum(), reasoned("A marker that saw that backlog would have marked about %s.", plural(q.marksDue(least), "packet")))
-		off.Summary = q.Name() + " " + marked + " although ECN is on and the queue passes Kmin. The traffic may not be ECN-capable."
-		off.Test, off.queue = "Look at the ECN bits of the senders' packets in a capture.", nil
 		blind.footing, above.footing, blind.plant = leading, rival, q.hideBacklog()
-		return []*Cause{blind, off, above}
+		return []*Cause{blind, q.perhapsNotECT(marked), above}
 	case knowsRamp && q.knows(q.limit) && q.reach <= q.kmin:
 		above.footing = countedIf(q.marks.V <= q.nearPauses() || float64(q.reach) <= (1-margin)*float64(q.kmin))
+	case knowsRamp && due >= plenty && q.marks.IsZero(): // the assumed pause point is far off, or the traffic cannot be marked
+		return []*Cause{above, q.perhapsNotECT(marked), blind}
 	case knowsRamp && seesBacklog && q.marks.IsZero():
 		above.footing = counted
 		above.Evidence = append(above.Evidence, reasoned("ECN is on and this switch marks its whole backlog, so with no marks the queue never got far past Kmin.")...)
@@ -186,6 +192,16 @@ func (q *queue) silent(isOn bool) []*Cause {
 		return []*Cause{above, q.slowFeedback(rival)}
 	}
 	return []*Cause{above}
+}
+
+func (q *queue) perhapsNotECT(marked string) *Cause {
+	return notECT(q.cause(ECNOff, rival, "%s %s although ECN is on and the queue should pass Kmin. The traffic may not be ECN-capable.", q.Name(), marked))
+}
+
+// notECT takes a cause's queue away, as no threshold is a remedy for it.
+func notECT(c *Cause) *Cause {
+	c.Clause, c.Test, c.queue = "the traffic is not ECN-capable", "Look at the ECN bits of the senders' packets in a capture.", nil
+	return c
 }
 
 func (q *queue) silentInRun() *Cause {
@@ -241,6 +257,14 @@ func (q *queue) hideBacklog() edit {
 		editPorts(func(_ port, p *device.Port) { p.VOQ.EgressQueue.V = max(q.kmin*3/4, 10*unit.KB) }))
 }
 
+// raiseRamp puts thresholds that no file shows out of the queue's reach.
+func (q *queue) raiseRamp() edit {
+	return editPorts(func(_ port, p *device.Port) {
+		ecn := &p.Classes[q.group].ECN
+		ecn.Kmin.V, ecn.Kmax.V = device.Threshold{Size: 4 * q.reach}, device.Threshold{Size: 8 * q.reach}
+	})
+}
+
 // unmeasured orders the causes of a backlog whose marks nobody counted, as over SNMP. The arithmetic
 // decides if the thresholds are known, and otherwise whether the pauses ever let up.
 func (q *queue) unmeasured() []*Cause {
@@ -255,9 +279,9 @@ func (q *queue) unmeasured() []*Cause {
 	deaf := uncounted(SendersIgnoreCNP, "It may, while the senders do not slow down.", "only the first would rise.")
 	off := q.cause(ECNOff, rival, "%s backs up, and no file shows that ECN is on for its class.", capital(q.Name(), q.Port.Known))
 	deaf.queue = nil
-	knowsRamp := q.knows(q.class().ECN.Kmin.Origin)
-	if knowsRamp {
-		above.Evidence = append(above.Evidence, q.reachSum()...)
+	knowsRamp := q.knowsRamp()
+	if above.Evidence = append(above.Evidence, q.reachSum()...); !knowsRamp {
+		above.plant = q.raiseRamp()
 	}
 	causes := []*Cause{late, above, deaf}
 	switch tooHigh := knowsRamp && q.reach <= q.kmin; {
@@ -286,6 +310,9 @@ func capital(name string, isPort bool) string {
 
 // marksWork weighs senders that do not react against a reaction that comes too late.
 func (q *queue) marksWork(deaf *Cause) []*Cause {
+	if floor := q.rateFloor(); floor != nil {
+		return []*Cause{floor, q.slowFeedback(rival)}
+	}
 	causes := []*Cause{q.slowFeedback(testable)}
 	if deaf != nil {
 		causes[0].footing = leading
@@ -322,7 +349,7 @@ func (q *queue) slowFeedback(sure footing) *Cause {
 	}
 	// The marked packet must first wait its turn in the queue.
 	delay := trip + unit.Time(2*hops)*q.Fabric.SwitchAt(q.at).Latency.V + q.rate(q.at).Transmit(q.kmin)
-	if excess := offered - q.rate(q.at); excess > 0 && q.reach > q.kmin {
+	if excess := offered - q.rate(q.at); excess > 0 && q.reach > q.kmin && q.knowsRamp() {
 		c.Evidence = slices.Concat(c.Evidence, q.reachSum(), reasoned("%s can come in and %s leave, so the queue can grow by %s in the %s or more that one rate cut takes to arrive. "+
 			"The room above Kmin is %s, and each cut at most halves a rate.",
 			offered.Short(), q.rate(q.at).Short(), excess.Carries(delay).Short(), delay.Short(), (q.reach-q.kmin).Short()))

@@ -43,7 +43,7 @@ func (d *Diagnosis) isCongested(p port) bool {
 // pathImbalance finds a congested link beside a parallel one with room to spare. That costs something
 // only if the link is what limits its flows, and no host's own link does.
 func (d *Diagnosis) pathImbalance() *Cause {
-	const spare, steady = 0.6, 0.4
+	const spare, steady, rare = 0.6, 0.4, 1e-4 // two DCQCN flows get 2 to 8 packets in 10,000 marked
 	data := func(p port) twin.Figure { return d.data[p] }
 	least := func(p port) port {
 		return slices.MinFunc(d.parallel(p), func(a, b port) int { return cmp.Compare(d.busy(a), d.busy(b)) })
@@ -69,12 +69,16 @@ func (d *Diagnosis) pathImbalance() *Cause {
 	}
 	// Short flows collide for moments and even out. But DCQCN can also leave a link that long flows
 	// share mostly idle, and then the marks are nowhere else.
-	marks := d.measure(seen.ECNMarked)
+	// Over minutes the mean use says little, but chance no longer leaves links so unequal.
+	const long = 50 * unit.Millisecond
+	marks, pauses := d.measure(seen.ECNMarked), slices.ContainsFunc(d.Roots, func(r *Root) bool { return r.at == p && !r.Few })
+	marksMost := total(hot, marks).V > full*total(d.where(d.onSwitch), marks).V
 	switch {
 	case d.use(p) >= steady || d.Interval.V == 0:
-	case d.busy(least(p)) < d.busy(p)/4 && d.use(p) >= steady/3 && total(hot, marks).V >= full*total(d.where(d.onSwitch), marks).V:
+	case d.busy(least(p)) < d.busy(p)/4 && d.use(p) >= steady/3 && (marksMost || !marks(p).Known),
+		d.busy(p) >= long.Microseconds() && (pauses || marksMost && marks(p).V >= rare*d.packets(p).V):
 		c.footing = leading
-	case slices.ContainsFunc(d.Roots, func(r *Root) bool { return r.at == p && !r.Few }):
+	case pauses:
 		c.footing = rival
 	default:
 		c.footing = dormant

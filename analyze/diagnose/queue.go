@@ -79,6 +79,7 @@ func (f *facts) queueAt(r *Root) *queue {
 func (q *queue) class() *device.Class { return &q.settings.Classes[q.group] }
 func (q *queue) pfc() *device.PFC     { return &q.Fabric.Ports[q.inputs[0]].Classes[q.group].PFC }
 func (q *queue) isVOQ() bool          { return q.Fabric.SwitchAt(q.at).Architecture.V == device.IngressVOQ }
+func (q *queue) knowsRamp() bool      { return q.knows(q.class().ECN.Kmin.Origin) }
 func (q *queue) fanIn() int           { return max(len(q.inputs), 1) }
 
 // stop is what ends the queue's growth.
@@ -122,19 +123,27 @@ func (q *queue) reachSum() []finding.Evidence {
 	default:
 		sum = fmt.Sprintf("PFC lets the queue reach %s x %s%s = %s", plural(float64(q.fanIn()), "port"), q.pfc().XOFF.V.Short(), q.assumed(q.limit), q.reach.Short())
 	}
-	return reasoned("%s. Marking starts at %s%s.", sum, q.kmin.Short(), q.assumed(q.class().ECN.Kmin.Origin))
+	if !q.knowsRamp() {
+		return reasoned("%s. No file shows where marking starts.", sum)
+	}
+	return reasoned("%s. Marking starts at %s.", sum, q.kmin.Short())
+}
+
+// chanceAt returns the share of packets that the ramp marks at a depth.
+func (q *queue) chanceAt(depth unit.Bytes) float64 {
+	switch {
+	case depth <= q.kmin:
+		return 0
+	case depth < q.kmax:
+		return float64(q.class().ECN.Pmax.V) * float64(depth-q.kmin) / float64(q.kmax-q.kmin)
+	}
+	return 1
 }
 
 // marksDue returns how many marks a backlog of this depth should have brought, over the packets that
 // left while the ingress ports were pausing.
 func (q *queue) marksDue(depth unit.Bytes) float64 {
-	chance := 1.0
-	if depth <= q.kmin {
-		return 0
-	} else if depth < q.kmax {
-		chance = float64(q.class().ECN.Pmax.V) * float64(depth-q.kmin) / float64(q.kmax-q.kmin)
-	}
-	return chance * min(q.nearPauses()*float64(q.overshoot(q.inputs[0])), q.data[q.at].V) / float64(max(q.Payload(), unit.KiB))
+	return q.chanceAt(depth) * min(q.nearPauses()*float64(q.overshoot(q.inputs[0])), q.data[q.at].V) / float64(max(q.Payload(), unit.KiB))
 }
 
 // isSustained reports whether the queue was full, and its senders paused, for most of the interval.

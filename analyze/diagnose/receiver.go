@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,10 +46,11 @@ func (d *Diagnosis) slowReceiver() {
 		c.Summary += " The PFC watchdog shuts a queue down " + plural(n, "time") + "."
 	}
 	if drain := d.drainOf(p); drain > 0 {
-		c.Evidence = append(c.Evidence, reasoned("While it had data to take, %s took about %s on a link of %s.", d.name(p), drain.Short(), d.rate(p).Short())...)
+		span := cmp.Or(when(d.Held(p.Peer()).V > 0, "While it had data to take"), "Over the whole interval")
+		c.Evidence = append(c.Evidence, reasoned("%s, %s took about %s on a link of %s.", span, d.name(p), drain.Short(), d.rate(p).Short())...)
 	}
 	if d.Run == nil {
-		c.plant = editNICs(nics, func(p port, nic *device.NIC) { nic.Receive.Drain.V = max(d.drainOf(p), d.rate(p)/100) })
+		c.plant = editNICs(nics, func(p port, nic *device.NIC) { nic.Receive.Drain.V = max(d.drainOf(p), d.rate(p)/10) })
 	}
 	d.add(c)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/traffic"
+	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim"
 )
 
@@ -18,7 +19,15 @@ const plentyOfCNPs = 20
 // unheardCNPs follows the NICs' own counters round the loop: marks received, CNPs sent, CNPs handled.
 // A break in it is a fault even where nothing pauses, as the other senders then give way.
 func (d *Diagnosis) unheardCNPs() {
-	marks, sent, ignored := d.measure(seen.MarksReceived), d.measure(seen.CNPsSent), d.measure(seen.CNPsIgnored)
+	marks, ignored := d.measure(seen.MarksReceived), d.measure(seen.CNPsIgnored)
+	// Slow restart makes CNPs too, which answer no mark.
+	sent := func(p port) twin.Figure {
+		cnps := d.Of(p, seen.CNPsSent)
+		if marks(p).Known {
+			cnps.V = min(cnps.V, marks(p).V)
+		}
+		return cnps
+	}
 	handled := func(p port) twin.Figure {
 		cnps := d.Of(p, seen.CNPsHandled)
 		cnps.V = max(cnps.V-d.Of(p, seen.SlowRestartCNPs).V, 0)
@@ -31,9 +40,12 @@ func (d *Diagnosis) unheardCNPs() {
 	told, heard := total(nics, sent), total(senders, handled)
 	var c *Cause
 	switch {
-	case len(mute) > 0:
+	case len(mute) > 0 && heard.V < 2*told.V+plentyOfCNPs: // else the count of CNPs sent is stuck, as on an Intel E810
 		c = d.deafness(slices.Concat(mute, keep(senders, d.hasNoControl)), counted, "%s %s marked packets and %s no CNP, so no sender slows down.", d.list(mute), verb(mute, "receive"), verb(mute, "send"))
 		c.Clause, c.Evidence = "a receiver sends no CNPs", d.quote(mute[0], marks(mute[0]), sent(mute[0]))
+		if every(nics, d.hasNoControl) {
+			c.Clause = "DCQCN is off, so nothing answers the marks"
+		}
 	case len(deaf) > 0:
 		c = d.deafness(deaf, counted, "%s %s CNPs and %s them.", d.list(deaf), verb(deaf, "receive"), verb(deaf, "ignore"))
 		c.Evidence = d.quote(deaf[0], ignored(deaf[0]), handled(deaf[0]))
@@ -43,6 +55,10 @@ func (d *Diagnosis) unheardCNPs() {
 		c.Evidence = slices.Concat(d.quoteWorst(worstFirst(nics, sent), sent), d.quote(senders[0], handled(senders[0])))
 	default:
 		return
+	}
+	// Behind a slow receiver the marks are a consequence, and working senders would only be slow more quietly.
+	if d.explains(SlowReceiver) && every(d.Roots, func(r *Root) bool { return r.IsNIC || r.Few }) {
+		c.footing = rival
 	}
 	c.Evidence = append(c.Evidence, d.found(SendersIgnoreCNP)...)
 	d.add(c)
@@ -83,6 +99,23 @@ func (q *queue) deafSenders() *Cause {
 	}
 	c.Evidence = q.symptom()
 	return c
+}
+
+// rateFloor finds senders that react, but whose lowest rates together still overload the queue.
+func (q *queue) rateFloor() *Cause {
+	var senders []port
+	var floor unit.Rate
+	for _, demand := range q.crossing[q.at] {
+		if !slices.Contains(senders, demand.From) {
+			senders, floor = append(senders, demand.From), floor+q.Fabric.NICs[demand.From].DCQCN.MinRate.V
+		}
+	}
+	if floor <= q.rate(q.at) {
+		return nil
+	}
+	return &Cause{ID: Unexplained, footing: leading, Clause: "the senders may not slow down far enough", Evidence: q.symptom(),
+		Summary: fmt.Sprintf("The rpg_min_rate of %s adds up to %s, and %s sends %s.", q.list(senders), floor.Short(), q.Name(), q.rate(q.at).Short()),
+		Test:    "Lower rpg_min_rate on the senders, and compare TxPPP over equal runs."}
 }
 
 func (f *facts) pausesTo(nic port) twin.Figure { return f.Pauses(nic.Peer()) }

@@ -45,7 +45,10 @@ func lowerProxyDrain(s *scenarios.Scenario, found []*Cause) *Remedy {
 	return r.typeInto(s, q.at, []source.Origin{now.Origin}, func(c *config) (finding.Change, bool) { return c.ChangeProxyDrain(rate, drain) })
 }
 
-func marksTooLate(c *Cause) bool { return c.queue != nil && !watchesProxy(c) }
+// marksTooLate is false of a queue that does mark at thresholds that nobody read, as a guess might raise them.
+func marksTooLate(c *Cause) bool {
+	return c.queue != nil && !watchesProxy(c) && (c.ID != SlowFeedback || c.queue.knowsRamp())
+}
 
 // A ramp is a pair of marking thresholds, in bytes or in the unit of a config's bare numbers.
 type ramp struct{ kmin, kmax unit.Bytes }
@@ -65,7 +68,7 @@ func (q *queue) seen(id ID) unit.Bytes {
 		return min(q.simulated.QueueAtFirstPause, q.history.MarkerMax.V, 2*q.kmax)
 	case q.simulated != nil:
 		return q.simulated.QueueAtFirstPause
-	case id == ECNOff:
+	case id == ECNOff || !q.knowsRamp():
 		return q.reach
 	case id == SlowFeedback:
 		return min(q.reach, 2*q.kmax)
@@ -91,6 +94,8 @@ func lowerThresholds(s *scenarios.Scenario, found []*Cause) *Remedy {
 	r := &Remedy{
 		Purpose: fmt.Sprintf("Mark from %s to %s", sized.kmin.Short(), sized.kmax.Short()),
 		Set:     onItsPlatform(s, q.at, assign(key+"enabled", true), assign(key+"kmin", sized.kmin), assign(key+"kmax", sized.kmax)),
+
+		replacesPlant: found[0].ID == ECNAbovePFC && !q.hasOpenQuestions(),
 	}
 	return r.typeInto(s, q.at, []source.Origin{ecn.Enabled.Origin, ecn.Kmin.Origin, ecn.Kmax.Origin}, func(c *config) (finding.Change, bool) {
 		if s.Fabric.SwitchAt(q.at).Platform != profile.Nexus5600 {
@@ -115,7 +120,7 @@ func (q *queue) lowestRamp() ramp {
 		if q.rate(p) != q.rate(q.at) || !IsLike(f.SwitchAt(p), f.SwitchAt(q.at)) {
 			continue
 		}
-		if ecn := &f.Ports[p].Classes[q.group].ECN; ecn.Enabled.V || ecn.Kmax.Origin.Provenance == source.Configured {
+		if ecn := &f.Ports[p].Classes[q.group].ECN; ecn.Enabled.V && q.knows(ecn.Kmax.Origin) || ecn.Kmax.Origin.Provenance == source.Configured {
 			cell := f.SwitchAt(p).Cell.V
 			lowest = lowest.atMost(ramp{ecn.Kmin.V.Depth(q.settings.Marker.Unit.V, cell), ecn.Kmax.V.Depth(q.settings.Marker.Unit.V, cell)})
 		}
@@ -158,15 +163,21 @@ func raiseVOQLimit(s *scenarios.Scenario, found []*Cause) *Remedy {
 	return r.typeInto(s, q.at, []source.Origin{limit.Origin}, func(c *config) (finding.Change, bool) { return c.ChangeVOQLimit(int(cells)) })
 }
 
+// pausesTooSoon also holds below a ramp that is itself usual. That of Li et al. (HPCC, SIGCOMM 2019) ends
+// at 128 us of the link.
 func pausesTooSoon(c *Cause) bool {
-	return c.ID == SlowFeedback && c.queue != nil && c.queue.Paused != nil && !c.queue.isVOQ() && !c.queue.pfc().Dynamic()
+	const usual = 200 * unit.Microsecond
+	q := c.queue
+	return q != nil && q.Paused != nil && !q.isVOQ() && !q.pfc().Dynamic() &&
+		(c.ID == SlowFeedback || c.ID == ECNAbovePFC && q.knowsRamp() && q.kmax <= q.rate(q.at).Carries(usual))
 }
 
-// pauseLater gives the burst four times the room, as far as half the pool holds that for every feeder.
+// pauseLater gives a port four times the room, or enough to reach Kmax alone, as far as half the pool
+// holds that for every feeder.
 func pauseLater(s *scenarios.Scenario, found []*Cause) *Remedy {
 	q, buffers := found[0].queue, s.Fabric.Buffers()
 	pfc, in := q.pfc(), q.inputs[0]
-	xoff := twoDigits(min(4*pfc.XOFF.V, buffers.Pools(q.node(in))[buffers.Slice(in)]/unit.Bytes(2*q.fanIn())))
+	xoff := twoDigits(min(max(4*pfc.XOFF.V, q.kmax), buffers.Pools(q.node(in))[buffers.Slice(in)]/unit.Bytes(2*q.fanIn())))
 	if xoff <= pfc.XOFF.V {
 		return nil
 	}

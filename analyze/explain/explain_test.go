@@ -181,7 +181,9 @@ func TestPastedFilesAloneLeadToAScenario(t *testing.T) {
 	do(t, explain.Request{Starter: starter}, config, table)
 	pasted := ask(t, config, table)
 	same(t, "platform", pasted.Platform, "nexus-5600")
-	same(t, "causes", pasted.causes(), []string{"marker-blind possible", "ecn-above-pfc possible", "slow-receiver ruled_out"})
+	same(t, "causes", pasted.causes(), []string{
+		"marker-blind possible", "ecn-above-pfc possible", "slow-feedback possible", "senders-ignore-cnp possible", "slow-receiver ruled_out",
+	})
 	if simulated := ask(t, starter, brief); len(simulated.standing()) == 0 {
 		t.Error("the starter scenario reproduces nothing")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/diagnose"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -136,6 +137,9 @@ func rootSections(roots []*diagnose.Root, full bool) (sections []report.Section)
 			continue
 		}
 		s := section(fmt.Sprintf("The pauses start at %s (%s)", r.Name(), output.Plural(r.PauseFrames, "frame")), treeOf(r, full))
+		if r.OrPorts != nil {
+			s.Blocks = append(s.Blocks, report.Paragraph("The counters fit "+nxos.ListPorts(r.OrPorts)+" as well: see which holds a backlog under load in `show queuing interface`."))
+		}
 		s.Blocks = append(s.Blocks, victimBlocks(r, full)...)
 		sections = append(sections, s)
 	}

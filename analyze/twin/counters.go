@@ -23,6 +23,12 @@ type Counters struct {
 // Depth is the bytes in a queue at the last reading.
 const Depth seen.Measure = "queue_depth_bytes"
 
+// HasBacklog reports whether a port's queues held more than a frame or two at the last reading.
+func (c *Counters) HasBacklog(p topology.PortID) bool {
+	const twoFrames = 8000
+	return c.Of(p, Depth).V >= twoFrames
+}
+
 // A Figure is a count and the line that shows it. The zero Figure is unknown.
 type Figure struct {
 	V     float64

@@ -48,8 +48,14 @@ func (t *Twin) Estimate() Estimate {
 	}
 	var e Estimate
 	const least = 0.01 // of the busiest sender's data
+	turn := make([]int, len(t.Ports))
+	for _, p := range senders {
+		if t.feedsItsSwitch(p) { // or far senders would leave it none of that port's bytes
+			turn[p] = 1
+		}
+	}
 	for len(senders) > 0 {
-		from := slices.MaxFunc(senders, func(a, b topology.PortID) int { return cmp.Compare(d.left[a], d.left[b]) })
+		from := slices.MaxFunc(senders, func(a, b topology.PortID) int { return cmp.Or(turn[a]-turn[b], cmp.Compare(d.left[a], d.left[b])) })
 		demand := d.widest(from)
 		if float64(demand.Bytes) <= least*most {
 			senders = slices.DeleteFunc(senders, func(p topology.PortID) bool { return p == from })
@@ -121,6 +127,8 @@ func (d *decomposition) widest(from topology.PortID) Demand {
 		score := width * float64(here.hops) * (1 + width/max(d.left[from], d.left[p], 1)/4)
 		if d.disagreeOnCNPs(from, p.Peer()) {
 			score /= 8
+		} else if d.disagreeOnPauses(from, p) {
+			score *= 0.7
 		}
 		if score > bestScore && next != f.End(from).Node {
 			best.To, best.Bytes, bestScore = p.Peer(), unit.Bytes(width), score
@@ -137,6 +145,23 @@ func (d *decomposition) widest(from topology.PortID) Demand {
 func (d *decomposition) disagreeOnCNPs(from, to topology.PortID) bool {
 	heard, told := d.Of(from, seen.CNPsHandled).Plus(d.Of(from, seen.CNPsIgnored)), d.Of(to, seen.CNPsSent)
 	return heard.Known && told.Known && heard.IsZero() != told.IsZero()
+}
+
+// feedsItsSwitch is true of a paused NIC whose switch has a backlog for another host.
+func (t *Twin) feedsItsSwitch(nic topology.PortID) bool {
+	return t.Pauses(nic.Peer()).V > 0 && slices.ContainsFunc(t.Fabric.NodeAt(nic.Peer()).Ports, func(p topology.PortID) bool {
+		return p != nic.Peer() && t.Fabric.NICs[p.Peer()] != nil && t.HasBacklog(p)
+	})
+}
+
+// disagreeOnPauses is true of a NIC that was never paused and a port with a backlog, and of a paused NIC
+// and a port of the same switch with none. It is only a hint, as a depth is that of one instant.
+func (d *decomposition) disagreeOnPauses(from, out topology.PortID) bool {
+	paused := d.Pauses(from.Peer())
+	if d.HasBacklog(out) {
+		return paused.IsZero()
+	}
+	return paused.V > 0 && d.Of(out, Depth).Known && d.Fabric.End(out).Node == d.Fabric.End(from.Peer()).Node
 }
 
 // knownDemands sums the scenario's flows by path. An endless flow weighs what its NIC can send.

@@ -12,12 +12,15 @@ func explainCommand(line []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain PATH...",
 		Short: "Say why a fabric pauses, marks or drops",
-		Long: `Say why a fabric pauses, marks or drops. A PATH is a scenario, a built-in name, or files from a real
-lab (whatever inspect reads), or a folder of them. Beside a scenario, a pasted config and PFC table
-take the place of its own. Alone, files are read without simulating.
+		Long: `Say why a fabric pauses, marks or drops. A PATH is a scenario, a built-in name, a capture from
+collect, or pasted files (whatever inspect reads). It follows pauses to where they start, names the
+likeliest causes and tries each fix in simulation. A cause is "supported" only when the evidence
+singles it out; otherwise it says what to read next. Beside a scenario, a pasted config and PFC
+table take the place of its own.
 
 It exits 0 whatever it finds, and 2 on bad input.`,
 		Example: `  rocelab explain n5624q --report report.html
+  rocelab explain capture/
   rocelab explain running-config.txt show-pfc.txt --starter fabric.yaml
   rocelab explain fabric.yaml --format json`,
 		Args:              needs(`a scenario, or pasted NX-OS files; try "rocelab explain n5624q"`),
