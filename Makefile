@@ -9,6 +9,7 @@ build:
 
 test:
 	go test ./...
+	@command -v chromium >/dev/null || echo "Skipped the tests of reports in a browser: install chromium to run them."
 	@test -x /usr/sbin/sshd || echo "Skipped the tests against OpenSSH: install openssh-server to run them."
 	@test -x /usr/sbin/snmpd && command -v snmpbulkwalk >/dev/null || echo "Skipped tests against net-snmp: install snmpd and snmp to run them."
 

@@ -35,8 +35,8 @@ require (
 	github.com/VictoriaMetrics/metrics v1.45.1 // indirect
 	github.com/ajstarks/svgo v0.0.0-20211024235047-1546f124cd8b // indirect
 	github.com/anmitsu/go-shlex v0.0.0-20200514113438-38f4b401e2be // indirect
-	github.com/chromedp/cdproto v0.162.7 // indirect
-	github.com/chromedp/chromedp v0.25.2 // indirect
+	github.com/chromedp/cdproto v0.162.7
+	github.com/chromedp/chromedp v0.25.2
 	github.com/clipperhouse/uax29/v2 v2.7.1 // indirect
 	github.com/creack/pty v1.1.25 // indirect
 	github.com/gliderlabs/ssh v0.3.8 // indirect

@@ -13,17 +13,21 @@ import (
 type recorder struct {
 	*Simulation
 	start, step, next unit.Time
-	points            int
+	points, room      int
 	classes           []classTap
 }
 
-const mostPoints = 512
+// A sample reads every class of every port, so on a large fabric the grid is coarser.
+const (
+	mostPoints, fewestPoints = 512, 64
+	mostPointsInAll          = 1 << 21
+)
 
 // A Zoom is a close look at one node's queues. The run should not be advanced beyond its span.
 type Zoom struct {
 	result.Span
 	Node   string
-	Points int // in the span; fewer than 512
+	Points int // in the span
 }
 
 // A classTap follows one class of a port. Its points stay nil until something happens there.
@@ -56,13 +60,9 @@ type flowPoint struct {
 }
 
 func (s *Simulation) newRecorder() *recorder {
-	r := &recorder{Simulation: s, step: unit.Microsecond, next: unit.Microsecond}
+	r := &recorder{Simulation: s, step: unit.Microsecond, room: mostPoints}
 	s.taps = make([]flowTap, min(len(s.flows), result.MostFlowSeries))
 	zoom := s.options.Zoom
-	if zoom != nil {
-		r.start, r.step = zoom.From, (zoom.To-zoom.From)/unit.Time(zoom.Points)+1
-		r.next, s.taps = cmp.Or(r.start, r.step), nil
-	}
 	for _, node := range s.Fabric.Nodes {
 		if zoom != nil && node.Name != zoom.Node {
 			continue
@@ -88,6 +88,13 @@ func (s *Simulation) newRecorder() *recorder {
 			}
 		}
 	}
+	for r.room > fewestPoints && r.room*len(r.classes) > mostPointsInAll {
+		r.room, r.step = r.room/2, 2*r.step
+	}
+	if zoom != nil {
+		r.start, r.step, r.room, s.taps = zoom.From, (zoom.To-zoom.From)/unit.Time(zoom.Points)+1, zoom.Points+2, nil
+	}
+	r.next = cmp.Or(r.start, r.step)
 	return r
 }
 
@@ -103,7 +110,7 @@ func (r *recorder) sample(now unit.Time) {
 		tap := &r.classes[i]
 		point := tap.read(true)
 		if tap.points == nil && point != (classPoint{xoff: point.xoff}) {
-			tap.points = make([]classPoint, r.points, mostPoints)
+			tap.points = make([]classPoint, r.points, r.room)
 			for j := range tap.points {
 				tap.points[j].xoff = point.xoff
 			}
@@ -116,7 +123,7 @@ func (r *recorder) sample(now unit.Time) {
 		point := r.readFlow(now, i)
 		r.taps[i].points, r.taps[i].before = append(r.taps[i].points, point), r.taps[i].before+point.sent
 	}
-	if r.points++; r.points == mostPoints {
+	if r.points++; r.points == r.room {
 		r.coarsen()
 	}
 	r.next = now + r.step
@@ -125,9 +132,11 @@ func (r *recorder) sample(now unit.Time) {
 // read returns what happened since the last sample, and with restart makes this the last.
 func (t *classTap) read(restart bool) (p classPoint) {
 	peak := func(g *gauge) unit.Bytes { return g.peak }
-	var gauges []*gauge
+	gauges := make([]*gauge, 0, 5)
 	if q := t.queue; q != nil {
-		gauges = q.gauges()
+		if gauges = append(gauges, &q.depth, &q.marker.derived); q.fabric != nil {
+			gauges = append(gauges, &q.fabric.depth, &q.fabric.total)
+		}
 		p.backlog, p.egress = peak(q.backlogGauge()), peak(&q.depth)
 		if q.marker.watched != nil {
 			p.watched = peak(q.marker.watched)
@@ -145,8 +154,8 @@ func (t *classTap) read(restart bool) (p classPoint) {
 		p.drops = t.port.owner.model.(*nic).dropped.frames
 	}
 	for priority := range device.Priority(device.Priorities) {
-		if flow := t.port.history(priority); flow != nil && t.pauses.Has(priority) {
-			p.pauses += flow.pausesSent
+		if t.pauses.Has(priority) && t.port.history(priority) != nil {
+			p.pauses += t.port.history(priority).pausesSent
 		}
 	}
 	counts := p
@@ -158,13 +167,6 @@ func (t *classTap) read(restart bool) (p classPoint) {
 		}
 	}
 	return p
-}
-
-func (q *queue) gauges() []*gauge {
-	if q.fabric == nil {
-		return []*gauge{&q.depth, &q.marker.derived}
-	}
-	return []*gauge{&q.depth, &q.marker.derived, &q.fabric.depth, &q.fabric.total}
 }
 
 // pausePoint returns the occupancy at which the account pauses if one queue holds it all.
@@ -245,6 +247,12 @@ func (r *recorder) queueSeries(tap *classTap, points []classPoint) result.QueueS
 	s := result.QueueSeries{Queue: r.describe(queueID{tap.port.id, tap.priority}), Peer: r.Fabric.PortName(tap.port.peer.id)}
 	if tap.queue != nil {
 		s.Kmin, s.Kmax = tap.queue.marker.kmin, tap.queue.marker.kmax
+	}
+	for _, depths := range []*[]unit.Bytes{&s.Backlog, &s.Egress, &s.Watched, &s.Ingress, &s.XOFF} {
+		*depths = make([]unit.Bytes, 0, len(points))
+	}
+	for _, counts := range []*[]int64{&s.Marks, &s.Pauses, &s.Drops} {
+		*counts = make([]int64, 0, len(points))
 	}
 	for _, p := range points {
 		s.Backlog, s.Egress, s.Watched = append(s.Backlog, p.backlog), append(s.Egress, p.egress), append(s.Watched, p.watched)

@@ -11,7 +11,7 @@ func (r *reading) topologySection() []report.Section {
 	}
 	var roots []report.Root
 	for _, root := range r.Roots {
-		if r.countsTraffic() {
+		if r.countsTraffic() && 10*root.PauseFrames >= r.Roots[0].PauseFrames {
 			roots = append(roots, report.Root{Node: root.Node, Port: root.Port, PauseFrames: root.PauseFrames})
 		}
 	}

@@ -78,7 +78,7 @@ func (c Agreement) drawing() (drawing, error) {
 		if len(points) > 0 {
 			drawn := &plotter.Scatter{XYs: points, GlyphStyle: style}
 			p.Add(drawn)
-			legend.Add(shorten(name), drawn)
+			legend.Add(legendName(name), drawn)
 		}
 	}
 	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{}}

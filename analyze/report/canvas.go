@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html/template"
 	"image/color"
 	"io"
@@ -38,7 +39,7 @@ func (f PlotFormat) canvas(width, height vg.Length) vg.CanvasWriterTo {
 	case PDF:
 		return outlinedPDF{vgpdf.New(width, height)}
 	default:
-		return vgsvg.New(width, height)
+		return &portableSVG{Canvas: vgsvg.New(width, height)}
 	}
 }
 
@@ -103,6 +104,32 @@ func wrap(style text.Style, prose string) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// A portableSVG keeps its layout for readers who lack the font that it was measured with: each text
+// names fonts to fall back on, and its width.
+type portableSVG struct {
+	*vgsvg.Canvas
+	widths []vg.Length
+}
+
+func (c *portableSVG) FillString(face font.Face, pen vg.Point, s string) {
+	c.widths = append(c.widths, face.Width(s))
+	c.Canvas.FillString(face, pen, s)
+}
+
+func (c *portableSVG) WriteTo(w io.Writer) (int64, error) {
+	var plain strings.Builder
+	if _, err := c.Canvas.WriteTo(&plain); err != nil {
+		return 0, err
+	}
+	parts := strings.Split(plain.String(), "<text ") // which escaped text cannot hold
+	for i, width := range c.widths {
+		parts[i+1] = fmt.Sprintf(`textLength="%.1f" lengthAdjust="spacingAndGlyphs" `, width) +
+			strings.Replace(parts[i+1], "Liberation Sans;", "Liberation Sans,Arial,Helvetica,sans-serif;", 1)
+	}
+	n, err := io.WriteString(w, strings.Join(parts, "<text "))
+	return int64(n), err
 }
 
 // An outlinedPDF draws text as shapes. vgpdf takes UTF-8 for code page 1252, which garbles µs and →.

@@ -57,10 +57,14 @@ const (
 	offScale                 = 4       // times the highest value
 )
 
+func (c Chart) countsEvents() bool {
+	return c.Subject == Marks || c.Subject == Pauses || c.Subject == Drops
+}
+
 func (c Chart) drawing() (drawing, error) {
 	p, legend, err := c.plot()
 	height := vg.Length(chartHeight)
-	if c.Subject == Marks || c.Subject == Pauses || c.Subject == Drops {
+	if c.countsEvents() {
 		height = stripHeight
 	}
 	flags := vg.Length(momentRow * len(c.Moments))
@@ -88,12 +92,12 @@ func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		name := shorten(line.Name)
+		name := legendName(line.Name)
 		drawn.Color, drawn.Width = palette[i%len(palette)], 1.3
 		if limit := i - len(c.Lines); limit >= 0 {
 			drawn.Color, drawn.Width, drawn.Dashes = palette[c.Limits[limit].On%len(palette)], 0.8, limitDashes[limit%len(limitDashes)]
 			if least, _ := bounds(line.Values); peak > 0 && least > offScale*peak {
-				legend.Add(name + " (off scale)")
+				legend.Add(legendName(line.Name + " (off scale)"))
 				continue
 			}
 		}
@@ -103,6 +107,9 @@ func (c Chart) plot() (*plot.Plot, *plot.Legend, error) {
 	p.Add(timeline{c, timeUnit})
 	p.X.Min, p.X.Max = float64(c.Start)/float64(timeUnit), float64(max(c.End, c.Start+unit.Nanosecond))/float64(timeUnit)
 	p.Y.Min, p.Y.Max = 0, top
+	if c.countsEvents() {
+		p.Y.Tick.Marker = roundTicks(min(top, 3)) // whole numbers
+	}
 	p.X.Label.Text, p.Y.Label.Text = "simulated time ("+timeName+")", output.Clean(c.Unit)
 	return p, legend, nil
 }

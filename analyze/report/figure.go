@@ -63,7 +63,7 @@ var (
 const (
 	chartWidth           = 564
 	axisRoom, legendRoom = 50, 142
-	legendGap            = 8
+	legendGap, thumbnail = 8, 14
 	textSize             = 8.5
 	longestName          = 30 // characters
 )
@@ -95,7 +95,7 @@ func newPlot() (*plot.Plot, *plot.Legend) {
 	grid.Vertical.Color, grid.Horizontal.Color = gridInk, gridInk
 	p.Add(grid)
 	legend.TextStyle.Font, legend.Top, legend.Left = lettering().Font, true, true
-	legend.ThumbnailWidth, legend.Padding = 14, 3
+	legend.ThumbnailWidth, legend.Padding = thumbnail, 3
 	return p, &legend
 }
 
@@ -132,8 +132,20 @@ func roundTicks(most float64) plot.TickerFunc {
 	}
 }
 
-// shorten makes a user's name fit a legend or an axis.
+// shorten makes a user's name fit an axis or a line of text.
 func shorten(name string) string { return shortenTo(name, longestName) }
+
+// fit shortens a name to a width.
+func fit(style text.Style, name string, room vg.Length) string {
+	most := 2 * longestName
+	for most > 1 && style.Width(shortenTo(name, most)) > room {
+		most--
+	}
+	return shortenTo(name, most)
+}
+
+// legendName fits a name to the legend that beside draws.
+func legendName(name string) string { return fit(lettering(), name, legendRoom-legendGap-thumbnail-3) }
 
 func shortenTo(name string, most int) string {
 	runes := []rune(output.Clean(name))

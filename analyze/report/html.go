@@ -2,6 +2,7 @@ package report
 
 import (
 	"embed"
+	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -37,6 +38,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		"tone":    func(v finding.Verdict) Tone { return tones[v] },
 		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 		"command": func(arguments []string) string { return shellquote.Join(arguments...) },
+		"prose":   prose,
 		"numbers": numberColumns,
 		"inline":  inline,
 		"version": output.Version,
@@ -44,7 +46,28 @@ func (p *Page) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return templates.Execute(w, p)
+	var page strings.Builder
+	if err := templates.Execute(&page, p); err != nil {
+		return err
+	}
+	for line := range strings.SplitSeq(page.String(), "\n") {
+		if _, err := fmt.Fprintln(w, output.Clean(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prose sets what stands between backquotes as code.
+func prose(text string) template.HTML {
+	parts := strings.Split(template.HTMLEscapeString(text), "`")
+	if len(parts)%2 == 0 {
+		return template.HTML(strings.Join(parts, "`"))
+	}
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = "<code>" + parts[i] + "</code>"
+	}
+	return template.HTML(strings.Join(parts, ""))
 }
 
 func numberColumns(t Table) map[int]bool {

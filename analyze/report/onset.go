@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/topology"
@@ -53,8 +55,9 @@ func (o onset) span(g *topology.Graph, end unit.Time) result.Span {
 		rate := g.LinkAt(Root{Node: o.root.Node, Port: counter.Of(o.root.Port)}.portIn(g)).Rate
 		first -= unit.Time(8 * float64(o.root.QueueAtFirstPause) / float64(rate) * float64(unit.Second))
 	}
+	began := min(focus, cmp.Or(o.mark, o.pause).V) // an earlier CNP answers some other queue
 	for _, at := range []counter.Reading[unit.Time]{o.mark, o.cnp, o.cut} {
-		if at.Known && focus-near < at.V && at.V < focus+near {
+		if at.Known && at.V >= began && focus-near < at.V && at.V < focus+near {
 			first, last = min(first, at.V), max(last, at.V)
 		}
 	}
@@ -66,13 +69,18 @@ func (o onset) span(g *topology.Graph, end unit.Time) result.Span {
 }
 
 // OnsetChart returns a close-up of the first mark, CNP, rate cut and pause of e's run, if it had any.
-// A long run's series are too coarse for that, so it simulates e again as far as the onset.
+// Where the run's series are too coarse for that, it simulates e again as far as the onset.
 func OnsetChart(ctx context.Context, e *sim.Experiment, run *result.Run) (Charts, error) {
 	o, found := onsetOf(run)
 	if !found {
 		return nil, nil
 	}
 	span := o.span(e.Fabric.Graph, run.Totals.End)
+	// A heavy run makes do with fewer points, as repeating it would be felt.
+	const heavy, fewestPoints = 2_000_000, 16
+	if run.Series != nil && run.Totals.DataPacketHops > heavy && span.To-span.From >= fewestPoints*run.Series.Step {
+		return Charts{o.chart(history{excerpt(run, span), 1})}, nil
+	}
 	again, err := sim.New(e, sim.Options{Threads: 1, Series: true, Zoom: &sim.Zoom{Span: span, Node: o.queue.Node, Points: mostPoints}})
 	if err != nil {
 		return nil, err
@@ -84,6 +92,19 @@ func OnsetChart(ctx context.Context, e *sim.Experiment, run *result.Run) (Charts
 	return Charts{o.chart(history{again.Result(), 1})}, nil
 }
 
+// excerpt returns the steps of a run's queues that overlap span.
+func excerpt(run *result.Run, span result.Span) *result.Run {
+	step := run.Series.Step
+	from, to := int(span.From/step), int((span.To+step-1)/step)
+	part := &result.Series{Start: unit.Time(from) * step, Step: step}
+	for _, q := range run.Series.Queues {
+		q.Backlog, q.Egress, q.Watched, q.Ingress = q.Backlog[from:to], q.Egress[from:to], q.Watched[from:to], q.Ingress[from:to]
+		q.XOFF, q.Marks, q.Pauses, q.Drops = q.XOFF[from:to], q.Marks[from:to], q.Pauses[from:to], q.Drops[from:to]
+		part.Queues = append(part.Queues, q)
+	}
+	return &result.Run{Series: part, Totals: result.Totals{End: min(unit.Time(to)*step, run.Totals.End)}}
+}
+
 func (o onset) chart(h history) Chart {
 	var lines []depthLine
 	q := h.seriesOf(o.queue)
@@ -92,7 +113,8 @@ func (o onset) chart(h history) Chart {
 	}
 	pausing := h.firstToPause(o)
 	if pausing != nil {
-		lines = append(lines, depthLine{"ingress from " + pausing.Peer, pausing.Ingress})
+		sender, _, _ := strings.Cut(pausing.Peer, ":")
+		lines = append(lines, depthLine{"ingress from " + sender, pausing.Ingress})
 	}
 	chart, scale := h.depthChart(fmt.Sprintf("The onset at %s, priority %d", o.queue.Name(), o.queue.Priority), q, lines)
 	chart.Subject = Onset
@@ -123,11 +145,11 @@ func (h history) firstToPause(o onset) (first *result.QueueSeries) {
 	if o.root == nil {
 		return nil
 	}
-	from, earliest := int((o.pause.V-h.Series.Start)/h.Series.Step), mostPoints+1
+	from, earliest := int((o.pause.V-h.Series.Start)/h.Series.Step), math.MaxInt
 	for i := range h.Series.Queues {
 		q := &h.Series.Queues[i]
 		step := slices.IndexFunc(q.Pauses[min(from, len(q.Pauses)):], func(pauses int64) bool { return pauses > 0 })
-		if step >= 0 && step < earliest && slices.ContainsFunc(o.root.Senders, func(s result.PauseSender) bool { return s.Queue == q.Queue }) {
+		if q.Node == o.queue.Node && step >= 0 && step < earliest && slices.ContainsFunc(o.root.Senders, func(s result.PauseSender) bool { return s.Queue == q.Queue }) {
 			first, earliest = q, step
 		}
 	}

@@ -45,7 +45,7 @@ func (c Pareto) drawing() (drawing, error) {
 		if s, err := plotter.NewScatter(pointsOf(dots)); err == nil && len(dots) > 0 {
 			s.GlyphStyle = draw.GlyphStyle{Color: ink, Radius: radius, Shape: shape}
 			p.Add(s)
-			legend.Add(shorten(name), s)
+			legend.Add(legendName(name), s)
 		}
 	}
 	where := func(outside bool) []Dot {

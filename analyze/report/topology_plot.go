@@ -135,11 +135,7 @@ func (m mapping) paintNode(c draw.Canvas, node topology.NodeID, at vg.Point) {
 	for style.Width(shorten(name)) > room && style.Font.Size > 6.5 {
 		style.Font.Size -= 0.5
 	}
-	most := longestName
-	for style.Width(shortenTo(name, most)) > room {
-		most--
-	}
-	name = shortenTo(name, most)
+	name = fit(style, name, room)
 	half := vg.Point{X: max(style.Width(name)/2+padding, 11), Y: boxHeight / 2.0}
 	box := vg.Rectangle{Min: at.Sub(half), Max: at.Add(half)}.Path()
 	c.SetColor(color.Gray{Y: 0xf4})

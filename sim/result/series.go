@@ -3,7 +3,7 @@ package result
 import "github.com/rocelab/rocelab/fabric/unit"
 
 // Series hold a run's history on one time grid: point i covers the span from i*Step to (i+1)*Step,
-// and the last point ends with the run. Long runs get a longer step, and keep their peaks.
+// and the last point ends with the run. Long runs and large fabrics get a longer step, and keep their peaks.
 type Series struct {
 	Step unit.Time `json:"step_us"`
 	// Start is zero unless the series are zoomed, when all their times count from it.
