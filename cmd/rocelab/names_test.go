@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/rocelab/rocelab/analyze/output"
 )
@@ -19,6 +20,7 @@ import (
 // hostileConfig is here and not in testdata because of its control characters.
 const hostileConfig = "hostname =cmd()<script>\x1b[2J\n" +
 	"class-map type qos match-all <script>\u009b\n  match dscp 26\n" +
+	"class-map type qos match-all @cmd()\a\n  match dscp 48\n" +
 	"policy-map type qos =cmd()\n  class <script>\u009b\n    set qos-group 3\n  class @cmd()\a\n    set qos-group 4\n" +
 	"interface Ethernet1/1\n  description <script>\x1b[2J\n  service-policy type qos input =cmd()\n" +
 	"  priority-flow-control <script>\x1b[2J\n"
@@ -101,21 +103,19 @@ func TestControlCharactersInYAMLAreRefusedAsText(t *testing.T) {
 	}
 }
 
-// renameSwitch returns a copy of a capture in whose devices' replies a switch has another name.
+// renameSwitch returns a copy of a capture in which a switch has another name.
 func renameSwitch(t *testing.T, capture, from, to string) string {
 	t.Helper()
-	renamed := t.TempDir()
-	if err := os.CopyFS(renamed, os.DirFS(capture)); err != nil {
-		t.Fatal(err)
-	}
-	name := regexp.MustCompile(`\b` + from + `\b`)
-	err := filepath.WalkDir(renamed, func(path string, _ fs.DirEntry, err error) error {
-		if data, _ := os.ReadFile(path); filepath.Ext(path) == ".txt" {
-			err = os.WriteFile(path, name.ReplaceAll(data, []byte(to)), 0o600)
+	name, files, renamed := regexp.MustCompile(`\b`+from+`\b`), fstest.MapFS{}, t.TempDir()
+	err := fs.WalkDir(os.DirFS(capture), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
 		}
+		data, err := os.ReadFile(filepath.Join(capture, path))
+		files[name.ReplaceAllString(path, to)] = &fstest.MapFile{Data: name.ReplaceAll(data, []byte(to))}
 		return err
 	})
-	if err != nil {
+	if err := errors.Join(err, os.CopyFS(renamed, files)); err != nil {
 		t.Fatal(err)
 	}
 	return renamed
