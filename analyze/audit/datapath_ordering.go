@@ -53,9 +53,9 @@ func (h *pathHost) relaxedOrdering() []finding.Finding {
 	warned := slices.IndexFunc(h.Benchmarks, func(b *seen.Benchmark) bool { return b.NotCompliant.V })
 	switch {
 	case family.V.MishandlesRelaxed():
-		f.Evidence = append(on, h.quirkyRoots()...)
+		f.Evidence = slices.Concat(on, h.quirkyRoots())
 	case warned >= 0:
-		f.Evidence = append(on, shows(h.Benchmarks[warned].NotCompliant, "perftest warns that the CPU is not compliant")...)
+		f.Evidence = slices.Concat(on, shows(h.Benchmarks[warned].NotCompliant, "perftest warns that the CPU is not compliant"))
 	case on != nil && !family.Known && len(h.PCI) <= len(h.cards)*2:
 		f.Verdict, f.Evidence = finding.Unknown, on
 		f.Summary, f.Next = "Relaxed ordering is on, and no file shows whether the CPU copes with it.", "Add the output of `lspci -nn`."

@@ -69,11 +69,12 @@ func (r *Run) findLimits(options audit.Options) {
 	}
 	r.findWire(options)
 	r.findPCIe()
-	if r.Wire.Known && r.Estimate.Known {
+	switch {
+	case r.Wire.Known && r.Estimate.Known:
 		r.Potential = counter.Of(min(r.bestWire(), r.best))
-	} else if r.Wire.Known {
+	case r.Wire.Known:
 		r.Potential = counter.Of(r.bestWire())
-	} else if r.Estimate.Known && r.shown.Loopback {
+	case r.Estimate.Known && r.shown.Loopback:
 		r.Potential = counter.Of(r.best)
 	}
 }

@@ -1,7 +1,10 @@
 package perftest
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,49 +17,55 @@ import (
 var member = regexp.MustCompile(`"?([A-Za-z][\w.]*)"?\s*:\s*(?:"([^"\n]*)"|([^\s",{}]+))`)
 
 // jsonColumns gives each result the name of its column.
-var jsonColumns = map[string]string{
-	"MsgSize": "#bytes", "n_iterations": "#iterations", "BW_peak": "BW peak", "BW_average": "BW average", "MsgRate": "MsgRate",
-	"t_min": "t_min", "t_max": "t_max", "t_typical": "t_typical", "t_avg": "t_avg", "percentile_99": "99% percentile",
+var jsonColumns = []struct{ key, name string }{
+	{"MsgSize", "#bytes"}, {"n_iterations", "#iterations"}, {"BW_peak", "BW peak"}, {"BW_average", "BW average"}, {"MsgRate", "MsgRate"},
+	{"t_min", "t_min"}, {"t_max", "t_max"}, {"t_typical", "t_typical"}, {"t_avg", "t_avg"}, {"percentile_99", "99% percentile"},
 }
 
+// A document is the members of one run. Their order does not matter, as tools such as jq sort them.
+type document map[string]seen.Fact[string]
+
+// readJSON takes a key that comes again for the start of another run's document.
 func readJSON(file text.File) ([]*seen.Benchmark, error) {
-	r := &reader{at: source.Position{File: file.Name, Line: 1}}
-	title, done := regexp.MustCompile(`^`+titleWords), 0
-	endRow := func() {
-		if len(r.table.cells) == 0 {
-			return
+	r, d := new(reader), document{}
+	at, done := source.Position{File: file.Name, Line: 1}, 0
+	for _, m := range member.FindAllStringSubmatchIndex(file.Text, -1) {
+		at.Line, done = at.Line+strings.Count(file.Text[done:m[0]], "\n"), m[0]
+		key, value := file.Text[m[2]:m[3]], file.Text[max(m[4], m[6]):max(m[5], m[7])]
+		if d[key].Known {
+			r.document(d)
+			d = document{}
 		}
-		r.row()
-		r.table = table{}
-		if rows := r.current().Rows; len(rows) == 0 || rows[len(rows)-1].Rate+rows[len(rows)-1].Peak == 0 && rows[len(rows)-1].Latency == 0 {
-			r.fault = source.Problemf(r.at, "perftest's results are cut off, or BW_average does not fit MsgRate in any unit: save the whole file unchanged")
-		}
+		d[key] = seen.Shown(value, at)
 	}
-	for _, at := range member.FindAllStringSubmatchIndex(file.Text, -1) {
-		r.at.Line, done = r.at.Line+strings.Count(file.Text[done:at[0]], "\n"), at[0]
-		key, value := file.Text[at[2]:at[3]], file.Text[max(at[4], at[6]):max(at[5], at[7])]
-		number, err := strconv.ParseFloat(value, 64)
-		switch column := jsonColumns[key]; {
-		case key == "test" && title.MatchString(value):
-			endRow()
-			r.finish()
-			r.title([]string{value, value})
-		case r.run == nil:
-		case key == "WARNING1":
-			r.run.NotCompliant = here(r, true)
-		case key == "cuda_device":
-			r.onGPU = true
-		case column != "" && err == nil && number >= 0:
-			if key == "MsgSize" {
-				endRow()
-				r.table.at = r.at
-			}
-			r.table.columns, r.table.cells = append(r.table.columns, column), append(r.table.cells, number)
-		default:
-			r.setting(strings.NewReplacer("Dual_", "Dual-", "_", " ").Replace(key), value)
-		}
-	}
-	endRow()
-	r.finish()
+	r.document(d)
 	return r.runs, r.fault
+}
+
+var jsonTitle = regexp.MustCompile(`^` + titleWords)
+
+func (r *reader) document(d document) {
+	title := d["test"]
+	if r.at = title.At; !jsonTitle.MatchString(title.V) {
+		return
+	}
+	defer r.finish()
+	r.title([]string{title.V, title.V})
+	for _, key := range slices.Sorted(maps.Keys(d)) {
+		r.at = d[key].At
+		r.setting(strings.NewReplacer("Dual_", "Dual-", "_", " ").Replace(key), strings.TrimSuffix(d[key].V, ".0"))
+	}
+	r.onGPU = d["cuda_device"].Known
+	if warning := d["WARNING1"]; warning.Known {
+		r.run.NotCompliant = seen.Shown(true, warning.At)
+	}
+	r.table.at = cmp.Or(d["MsgSize"], title).At
+	for _, column := range jsonColumns {
+		if number, err := strconv.ParseFloat(d[column.key].V, 64); err == nil && number >= 0 {
+			r.table.columns, r.table.cells = append(r.table.columns, column.name), append(r.table.cells, number)
+		}
+	}
+	if r.row(); len(r.run.Rows) == 0 || r.run.Rows[0].Rate == 0 && r.run.Rows[0].Latency == 0 {
+		r.fault = source.Problemf(r.table.at, "perftest's results are cut off, or BW_average does not fit MsgRate in any unit: save the whole file unchanged")
+	}
 }

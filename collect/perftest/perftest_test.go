@@ -77,6 +77,8 @@ func TestLayouts(t *testing.T) {
 		{"JSON in gigabits", fmt.Sprintf(json, "90.00"), one},
 		{"JSON in MiB", fmt.Sprintf(json, "10728.84"), one},
 		{"JSON without quotes", strings.ReplaceAll(fmt.Sprintf(json, "90.00"), `"`, ""), one},
+		{"JSON with sorted keys", `{"results": {"BW_average": 90, "MsgRate": 0.171661, "MsgSize": 65536, "n_iterations": 5}, "test_info": {"Mtu": 1024, "test": "RDMA_Write_BW_Test"}}`, one},
+		{"two JSON documents", strings.Repeat(fmt.Sprintf(json, "90.00")+"\n", 2), one + ", " + one},
 		{"prose", "We ran ib_write_bw -a on both, and ib_read_lat too.\n65536 of them\n", ""},
 	} {
 		if got := outline(text.File{Name: "f", Text: test.output}); got != test.want {
