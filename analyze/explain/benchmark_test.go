@@ -19,12 +19,13 @@ func BenchmarkExplain(b *testing.B) {
 		{"128-hosts", "duration: 3ms\ntopology: {leaf_spine: {leaves: 8, spines: 4, hosts_per_leaf: 16, rate: 100G, uplink_rate: 400G}}\n" +
 			"traffic: [{incast: {from: h16-h23, to: h0}}, {poisson: {sizes: websearch, load: 30%}}]"},
 	} {
-		scenario, capture := filepath.Join(b.TempDir(), "fabric.yaml"), filepath.Join(b.TempDir(), "capture")
+		scenario := filepath.Join(b.TempDir(), "fabric.yaml")
 		if err := os.WriteFile(scenario, []byte(settings+fabric.yaml), 0o600); err != nil {
 			b.Fatal(err)
 		}
 		b.Run(fabric.name+"/scenario", func(b *testing.B) { explainRepeatedly(b, scenario) })
 		b.Run(fabric.name+"/capture", func(b *testing.B) {
+			capture := filepath.Join(b.TempDir(), "capture")
 			request := run.Request{Scenarios: []string{scenario}, Replicates: 1, Quiet: true, Capture: run.Capture{Dir: capture}}
 			if err := run.Do(b.Context(), request, io.Discard, io.Discard); err != nil {
 				b.Fatal(err)
