@@ -30,7 +30,7 @@ var (
 	// hostSuspects can slow any test that their host takes part in.
 	hostSuspects = []string{
 		"relaxed-ordering", "strict-ordering", "iommu-translates", "pcie-stalls", "pcie-errors", "nic-backlog", "nic-pauses",
-		"job-lossy", "nic-pfc-off", "hosts-disagree",
+		"job-lossy", "nic-pfc-off", "hosts-disagree", "nic-numa", "noisy-neighbour", "cpu-frequency",
 	}
 	// fabricSuspects can slow any test that crosses the fabric.
 	fabricSuspects = []string{
