@@ -79,8 +79,9 @@ type Comparison struct {
 // A StressResult is how the best did under other load or hardware. It has totals for each workload.
 type StressResult struct {
 	Name     string          `json:"name"`
-	Holds    bool            `json:"holds"`
+	Holds    bool            `json:"holds"` // with neither a fault nor a doubt
 	Fault    string          `json:"fault,omitempty"`
+	Doubt    string          `json:"doubt,omitempty"`
 	Baseline []result.Totals `json:"baseline"`
 	Best     []result.Totals `json:"best"`
 }
@@ -102,7 +103,7 @@ func (a *answer) document() *Document {
 		d.Rejected = append(d.Rejected, a.confirmedEntry(c))
 	}
 	for _, s := range a.stressed {
-		d.Stresses = append(d.Stresses, StressResult{s.name, s.fault == "", s.fault, totalsOf(s.today...), totalsOf(s.best...)})
+		d.Stresses = append(d.Stresses, StressResult{s.name, s.fault == "" && s.doubt == "", s.fault, s.doubt, totalsOf(s.today...), totalsOf(s.best...)})
 	}
 	return d
 }

@@ -27,7 +27,7 @@ func (a *answer) frontBlocks() []report.Block {
 	if blocks = append(blocks, a.frontTable(shown)); len(shown) < len(a.front) {
 		blocks = append(blocks, report.Folded{Summary: fmt.Sprintf("All %d points", len(a.front)), Blocks: []report.Block{a.frontTable(a.front)}})
 	}
-	return blocks
+	return append(blocks, report.Paragraph("These are single runs. One that kept the limits here may not keep them on other seeds."))
 }
 
 func (a *answer) frontTable(front []*search.Candidate) report.Table {

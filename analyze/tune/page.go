@@ -103,11 +103,11 @@ func (a *answer) stressBlocks() (blocks []report.Block) {
 	y := a.bench.Goal.Objective()
 	table := report.Table{Header: []string{"if there were", y.Name + " today", "tuned", "speed", "the gain"}}
 	for _, s := range a.stressed {
-		row := report.Row(s.name, output.Absent, output.Absent, output.Absent, cmp.Or(s.fault, "holds"))
+		row := report.Row(s.name, output.Absent, output.Absent, output.Absent, cmp.Or(s.fault, s.doubt, "holds"))
 		if s.best != nil {
 			copy(row[1:], report.Row(spell(y, y.Mean(s.today...)), spell(y, y.Mean(s.best...)), spellCost(a.bench.Goal.Score(s.best, s.today).Cost)))
 		}
-		if s.fault != "" {
+		if s.fault != "" || s.doubt != "" {
 			row[len(row)-1].Tone = report.Warning
 		}
 		table.Rows = append(table.Rows, row)

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ type stressed struct {
 	name        string
 	today, best goal.Record // nil when the best does not fit that hardware
 	fault       string      // empty when the gain holds
+	doubt       string      // a limit that is passed, but by no more than seeds differ
 }
 
 func (s *Study) stress(ctx context.Context, stresses []*trial.Stress) error {
@@ -32,30 +34,33 @@ func (s *Study) stress(ctx context.Context, stresses []*trial.Stress) error {
 			if err != nil {
 				return err
 			}
-			s.stressed = append(s.stressed, stressed{stress.Name, records[0], records[1], s.faultUnderStress(records[1], records[0])})
+			one := stressed{name: stress.Name, today: records[0], best: records[1]}
+			one.fault, one.doubt = s.judgeStress(one.best, one.today)
+			s.stressed = append(s.stressed, one)
 		}
 	}
 	return nil
 }
 
-// faultUnderStress judges a single seed, so it passes over what the fresh seeds show to be noise.
-func (s *Study) faultUnderStress(best, today goal.Record) string {
+// judgeStress has a single seed, so what the fresh seeds show may be noise is only a doubt.
+func (s *Study) judgeStress(best, today goal.Record) (fault, doubt string) {
 	g := s.bench.Goal
 	score, now := g.Score(best, today), g.Score(today, today)
 	for _, breach := range score.Broken {
 		if slices.Contains(now.Broken, breach) {
-			return breach.Text + ", as today"
+			return breach.Text + ", as today", ""
 		} else if breach.Speed == "" || breach.Over > s.noise(breach) {
-			return breach.Text
+			return breach.Text, ""
 		}
+		doubt = cmp.Or(doubt, "unsure: "+breach.Text+", which may be noise")
 	}
 	y := g.Objective()
 	if score.Excess = 0; score.Gains(now) || g.CountsPauses() && score.Objective == 0 {
-		return ""
+		return "", doubt
 	} else if y.Shift(y.Values(best...), y.Values(today...)).Worse > 0 {
-		return "worse than today"
+		return "worse than today", ""
 	}
-	return "no gain"
+	return "no gain", ""
 }
 
 // noise is how far one seed may lie from the mean, on the yardstick of a breach.

@@ -18,6 +18,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/tune/knob"
 	"github.com/rocelab/rocelab/analyze/tune/search"
 	"github.com/rocelab/rocelab/analyze/tune/trial"
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/scenarios/hpcc"
@@ -216,6 +217,24 @@ func TestSaysHowTheWinnerStandsToPFCAlone(t *testing.T) {
 		a := answerWith(t, "", goal.Spec{Minimize: "ecn_marked", NoLimits: true}, knob.Ramp{Kmin: kmin, Kmax: 2 * kmin, Pmax: 0.2})
 		if v := a.verdict(); a.outcome != Improved || !strings.Contains(v.Detail, want) {
 			t.Errorf("from %s: got %+v, want %q", kmin, v, want)
+		}
+	}
+}
+
+func TestALimitPassedUnderStressNeverJustHolds(t *testing.T) {
+	runs := func(pauses int64, means ...unit.Time) goal.Record {
+		var samples goal.Samples
+		for _, mean := range means {
+			samples = append(samples, &goal.Sample{Totals: result.Totals{PauseFrames: pauses, FCTMean: counter.Of(mean), FCTP99: counter.Of(unit.Second)}})
+		}
+		return goal.Record{samples}
+	}
+	g, _ := goal.New(goal.Usual())
+	// The fresh seeds differ by 1%, so with t = 4.3 one seed may lie 4.3% past the limit of 10% by luck.
+	s := &Study{bench: &trial.Bench{Goal: g}, today: &Contender{fresh: runs(9, 100, 100, 100)}, Best: &Contender{fresh: runs(0, 104, 105, 106)}}
+	for mean, want := range map[unit.Time][2]bool{109: {false, false}, 114: {false, true}, 115: {true, false}} {
+		if fault, doubt := s.judgeStress(runs(0, mean), runs(9, 100)); want != [2]bool{fault != "", doubt != ""} {
+			t.Errorf("at %d: fault %q, doubt %q", mean, fault, doubt)
 		}
 	}
 }

@@ -213,7 +213,8 @@ func (a *answer) cautions() (cautions []string) {
 	for w, today := range a.today.fresh {
 		for _, y := range a.bench.Goal.Speeds(today) {
 			if shift := y.Shift(y.Values(a.Best.fresh[w]), y.Values(today)); y.Limit.Known && shift.Worse+shift.Margin > float64(y.Limit.V) {
-				cautions = append(cautions, fmt.Sprintf("The confidence interval of %s%s reaches past its limit.", y.Name, a.in(w)))
+				cautions = append(cautions, fmt.Sprintf("The confidence interval of %s%s reaches %s, which is past its limit.",
+					y.Name, a.in(w), spellShift(y, shift.Worse+shift.Margin)))
 			}
 		}
 	}
