@@ -60,7 +60,10 @@ func serve(t *testing.T, answers map[string]answer, sudo bool) (p *linux.Poller,
 
 func TestOnlyReadCommandsAreRun(t *testing.T) {
 	reads := regexp.MustCompile(`^(sudo -n )?(/usr/sbin/)?((rdma|ip) link show|ibdev2netdev|ibv_devinfo|cat /proc/\w+|ethtool( -[Sia])? eth2|` +
-		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 -e query|grep -rsH \. /(sys|proc)/[\w/*]+( --include='[][\w*]+')?)$`)
+		`mlnx_qos -i eth2|dcb (pfc|-N app) show dev eth2|(mlx|mst)config -d mlx5_0 -e query|` +
+		`grep (-rsH \.( -m 12)?|-sHE '[^']+')( /(sys|proc)/[][\w/*-]+)+( --(include|exclude-dir)=('[][\w*]+'|[\w.]+))*|` +
+		`find /sys/devices -type l '\(' -name \w+( -o -name \w+)* '\)' -printf '[^']+')$`)
+	secrets := regexp.MustCompile(`environ|/proc/[^ /]+/.*cmdline| /proc/?( |$)`)
 	for _, sudo := range []bool{false, true} {
 		p, ran := serve(t, map[string]answer{"ibdev2netdev": {out: "mlx5_0 port 1 ==> eth2 (Up)\n"}}, sudo)
 		sshtest.Poll(t, p, true)
@@ -69,7 +72,7 @@ func TestOnlyReadCommandsAreRun(t *testing.T) {
 			t.Errorf("with sudo %v it ran\n%s\nbut lists\n%s", sudo, got, listed)
 		}
 		for line := range strings.SplitSeq(listed, "\n") {
-			if !reads.MatchString(line) {
+			if !reads.MatchString(line) || secrets.MatchString(line) {
 				t.Errorf("%q is no read command", line)
 			}
 		}

@@ -3,6 +3,7 @@ package linux
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -49,6 +50,9 @@ func (p *Poller) Poll(ctx context.Context, withSettings bool) (replies []capture
 			continue
 		}
 		reply, err := p.ask(ctx, q)
+		if q.Large && errors.Is(err, remote.ErrTooLong) { // a host with that many threads still has NICs to read
+			reply.Unknown, err = "it is longer than "+remote.ReplyLimit.Short(), p.Login(ctx)
+		}
 		if err != nil {
 			return replies, err
 		}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -13,8 +14,11 @@ const ReplyLimit = 32 * unit.MB
 
 // TooLong is the error for a reply that passes ReplyLimit.
 func TooLong(command string) error {
-	return fmt.Errorf("the reply to `%s` is longer than %v, and may never end", command, ReplyLimit)
+	return fmt.Errorf("the reply to `%s` is longer than %v, %w", command, ReplyLimit, ErrTooLong)
 }
+
+// ErrTooLong is wrapped by TooLong's error.
+var ErrTooLong = errors.New("and may never end")
 
 // A Result is what a command printed, and its exit status.
 type Result struct {
