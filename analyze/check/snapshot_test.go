@@ -1,12 +1,10 @@
-package check_test
+package check
 
 import (
 	"io"
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/rocelab/rocelab/analyze/check"
 )
 
 // BenchmarkSnapshot checks a real host of 104 CPUs, which should take under a second.
@@ -15,9 +13,9 @@ func BenchmarkSnapshot(b *testing.B) {
 	if shared == "" {
 		b.Skip("ROCELAB_SHARED is not set")
 	}
-	request := check.Request{Paths: []string{filepath.Join(shared, "samples/host/snapshots/rhel8-mlx5-104cpu.tar.gz")}}
+	request := Request{Paths: []string{filepath.Join(shared, "samples/host/snapshots/rhel8-mlx5-104cpu.tar.gz")}}
 	for b.Loop() {
-		if err := check.Do(b.Context(), request, io.Discard, io.Discard); err != nil {
+		if err := Do(b.Context(), request, io.Discard, io.Discard); err != nil {
 			b.Fatal(err)
 		}
 	}
