@@ -19,9 +19,8 @@ func checkCommand(line []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Find faults in configs, NIC settings and counters, without simulating",
-		Long: `Find faults in configs, NIC settings and counters, without simulating. A PATH is a running-config,
-the output of show commands or of a NIC's tools, a cabling table, a host's snapshot (must-gather,
-sosreport), a Pod or PerformanceProfile manifest, or a folder of them.
+		Long: `Find faults without simulating. A PATH is a running-config, the output of show commands, a NIC's
+tools or a benchmark, a host's snapshot, a Kubernetes manifest, a cabling table, or a folder.
 
 Given the output of perftest, qperf or iperf, it first says whether the number is good, and if not,
 why. Add the output of ` + "`sudo lspci -nnvvv`" + ` and ibstat from both ends.
