@@ -100,6 +100,10 @@ func (b *bench) values(isComplete bool) []Value {
 	}
 	every, _ := b.timing(b.shapeAt(best))
 	size := b.sizes[best[sizeLadder]]
+	if !b.isEndless(best) { // one seed and a rough landscape do not support a narrower range
+		const leastMargin = 1.25
+		low, high = min(low, unit.Significant(size/leastMargin, 3)), max(high, unit.Significant(size*leastMargin, 3))
+	}
 	period := every.Microseconds() / size
 	orEndless := func(spell func(float64) string) func(float64) string {
 		return func(x float64) string {

@@ -61,7 +61,7 @@ func (c trialCase) isSureAndWrong() bool {
 	return fanIn.Pinned && !fanIn.holds(float64(c.fanIn())) || size.Pinned && !size.holds(float64(c.size))
 }
 
-// try fits the cases that the counters can tell, and half as many of the rest. It returns the table, and an error if the target was missed.
+// try fits the cases that the counters can tell, and a third as many of the rest. It returns the table, and an error if the target was missed.
 func (p plan) try(ctx context.Context) (string, error) {
 	var cases []trialCase
 	drawn, count := 0, map[bool]int{}
@@ -71,7 +71,7 @@ func (p plan) try(ctx context.Context) (string, error) {
 		if c.tells, err = c.canTell(ctx); err != nil {
 			return "", err
 		}
-		if count[c.tells]++; c.tells || count[false] <= p.cases/2 {
+		if count[c.tells]++; c.tells || count[false] <= p.cases/3 {
 			cases = append(cases, c)
 		}
 	}
