@@ -74,7 +74,7 @@ func (d *demand) timing(s shape) (every unit.Time, counted result.Span) {
 	} else {
 		every = unit.Time(float64(interval) * s.size / d.meanPayload())
 	}
-	if rounds, turns := math.Round(d.meanPayload()/s.size), float64(d.turns(s)); d.isReplayed() && rounds > 1 && d.others == nil {
+	if rounds, turns := math.Round(d.meanPayload()/s.size), float64(d.turns(s)); d.isReplayed() && rounds > 1 && len(d.others) == 0 {
 		// A run ends with its last burst, not with the quiet after it.
 		last := min(1.2*d.load(d.meeting, d.focus), 1) / rounds / turns
 		every = unit.Time(float64(interval) * (1 - last) / (rounds - 1/turns))

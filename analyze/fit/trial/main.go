@@ -63,16 +63,22 @@ func (c trialCase) isSureAndWrong() bool {
 
 // try fits the cases that the counters can tell, and a third as many of the rest. It returns the table, and an error if the target was missed.
 func (p plan) try(ctx context.Context) (string, error) {
+	const atOnce = 16
 	var cases []trialCase
 	drawn, count := 0, map[bool]int{}
-	for ; count[true] < p.cases; drawn++ {
-		c := trialCase{plant: draw(rand.New(rand.NewPCG(p.seed, uint64(drawn))))}
-		var err error
-		if c.tells, err = c.canTell(ctx); err != nil {
+	for count[true] < p.cases {
+		next, err := batch.Map(ctx, batch.Pool{}, atOnce, func(job *batch.Job) (c trialCase, err error) {
+			c.plant = draw(rand.New(rand.NewPCG(p.seed, uint64(drawn+job.Index))))
+			c.tells, err = c.canTell(ctx)
+			return c, err
+		})
+		if err != nil {
 			return "", err
 		}
-		if count[c.tells]++; c.tells || count[false] <= p.cases/3 {
-			cases = append(cases, c)
+		for i := 0; i < atOnce && count[true] < p.cases; i, drawn = i+1, drawn+1 {
+			if count[next[i].tells]++; next[i].tells || count[false] <= p.cases/3 {
+				cases = append(cases, next[i])
+			}
 		}
 	}
 	_, err := batch.Each(ctx, batch.Pool{}, len(cases), func(job *batch.Job) (err error) {
