@@ -67,7 +67,7 @@ func yamlAt(text, margin string, isAllYAML bool) (document string, length int) {
 	var body strings.Builder
 	for line := range strings.Lines(text) {
 		inner := strings.TrimPrefix(line, margin)
-		if length > 0 && (strings.HasPrefix(inner, "---") || !yamlLine.MatchString(inner) && !isAllYAML) {
+		if length > 0 && (strings.HasPrefix(inner, "---") || strings.HasPrefix(inner, "```") || !yamlLine.MatchString(inner) && !isAllYAML) {
 			break
 		}
 		body.WriteString(inner)

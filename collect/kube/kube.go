@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -20,7 +21,7 @@ var knownKind = regexp.MustCompile(`(?im)\bkind"?\s*:\s*["']?(PerformanceProfile
 // Holds reports whether a text has anything that Read knows.
 func Holds(file text.File) bool {
 	hasVersion := strings.Contains(file.Text, "apiVersion") || strings.Contains(file.Text, "apiversion") || strings.Contains(file.Text, "ApiVersion")
-	return hasVersion && knownKind.MatchString(file.Text) || holdsListing(file.Text)
+	return hasVersion && knownKind.MatchString(paste.Plain(file.Text)) || holdsListing(file.Text)
 }
 
 type reader struct {

@@ -18,6 +18,7 @@ func TestEachFormOfAPodReadsAlike(t *testing.T) {
 	)
 	for name, content := range map[string]string{
 		"a.yaml":       "# kubectl apply -f a.yaml\n---\napiVersion: v1\nkind: Secret\n---\n" + asYAML,
+		"fenced.yaml":  "```yaml\n" + strings.ReplaceAll(asYAML, " ", "\u00a0") + "```\n",
 		"indented.txt": "    " + strings.ReplaceAll(asYAML, "\n", "\n    "),
 		"session.txt":  "me@a:~$ oc get pod a -o yaml\n" + asYAML + "That was the pod.\nme@a:~$ exit\n",
 		"list.json":    `{"apiVersion": "v1", "kind": "List", "items": [` + asJSON + "]}",
@@ -41,6 +42,14 @@ func TestEachFormOfAPodReadsAlike(t *testing.T) {
 		if err := kube.Read(text.File{Name: "a.yaml", Text: content}, new(seen.Cluster)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestPoolsFromAWebPage(t *testing.T) {
+	var cluster seen.Cluster
+	file := text.File{Text: strings.ReplaceAll("NAME CONFIG UPDATED UPDATING DEGRADED\ncnf False True False 3 1 2 0 5m\n", " ", "\u00a0")}
+	if err := kube.Read(file, &cluster); err != nil || !kube.Holds(file) || len(cluster.Pools) != 1 || cluster.Pools[0].Updated || cluster.Pools[0].Done.V != 2 {
+		t.Errorf("%v, %+v", err, cluster.Pools)
 	}
 }
 

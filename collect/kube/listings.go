@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/fabric/seen"
 )
@@ -19,7 +20,7 @@ var (
 )
 
 func holdsListing(text string) bool {
-	return strings.Contains(text, "UPDATING") && poolHeader.MatchString(text) || strings.Contains(text, "RESTARTS") && podHeader.MatchString(text)
+	return strings.Contains(text, "UPDATING") && poolHeader.MatchString(paste.Plain(text)) || strings.Contains(text, "RESTARTS") && podHeader.MatchString(paste.Plain(text))
 }
 
 // readListings takes the tables of `oc get mcp` and `oc get pods -o wide`.

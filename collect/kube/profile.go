@@ -28,6 +28,10 @@ func (r *reader) readProfile(object node) {
 		Name: object.text("metadata", "name"), At: cmp.Or(spec.at(), object.at()),
 		Settings: map[string]seen.Setting{}, Selectors: map[string]seen.Fact[map[string]string]{},
 	}
+	if p.Name == "" {
+		r.fail(object.at(), "this profile has no metadata.name: check the keys' spelling and indentation")
+		return
+	}
 	r.noteSlips(p.Name, object, objectKeys, true)
 	r.readSettings(p, spec, "")
 	for name := range strings.FieldsSeq(selectorKeys) {
