@@ -1,6 +1,6 @@
 // Package kube reads Kubernetes and OpenShift manifests and listings into seen.Cluster, and what crictl prints into
 // a host's containers. Start at Read and at ReadContainers (crictl.go). documents.go finds YAML and JSON in a
-// terminal session. They are parsed by the library that Kubernetes uses, so that a file reads as it would there.
+// terminal session. They are parsed by go-yaml, as in Kubernetes, with keys whose case counts, unlike a scenario's.
 package kube
 
 import (
