@@ -247,7 +247,7 @@ func (in *inquiry) try(ctx context.Context, r *Remedy) error {
 	e, err := in.after(r, nil)
 	if err != nil {
 		in.refused = append(in.refused, err.Error()+".")
-		return nil
+		return nil //nolint:nilerr // a remedy that the switch cannot take is part of the answer
 	}
 	run, err := in.simulate(ctx, e, "testing "+string(in.ID))
 	if err == nil {

@@ -61,7 +61,7 @@ func (r *reading) diagnose(ctx context.Context, progress *output.Progress) error
 	if err != nil {
 		r.noTwin = err
 		r.causes = append(diagnose.FromFindings(r.findings), possible(diagnose.Unexplained, "The settings in these files cannot be simulated, so the counters were not weighed."))
-		return nil
+		return nil //nolint:nilerr // the verdict gives the reason, beside the findings
 	}
 	if r.scenario != nil {
 		if t, err = r.besideScenario(t); err != nil {
@@ -300,7 +300,10 @@ func (r *reading) title() string {
 	if !r.countsTraffic() {
 		return name + " (read, not simulated)"
 	}
-	about := []string{strings.Replace(output.Plural(len(r.lab.Switches), "switch"), "switchs", "switches", 1), output.Plural(len(r.lab.Hosts), "host")}
+	about := []string{output.Count(int64(len(r.lab.Switches))) + " switch", output.Plural(len(r.lab.Hosts), "host")}
+	if len(r.lab.Switches) != 1 {
+		about[0] += "es"
+	}
 	if r.Interval.V > 0 {
 		about = append(about, "over "+r.Interval.V.Short())
 	}
