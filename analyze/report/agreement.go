@@ -33,8 +33,16 @@ func compress(v float64) float64 { return math.Log10(1 + v) }
 
 func decadeTicks(_, top float64) []plot.Tick {
 	ticks := []plot.Tick{{Label: "0"}}
-	for v := 1.0; compress(v) <= top; v *= 10 {
-		ticks = append(ticks, plot.Tick{Value: compress(v), Label: strings.ReplaceAll(humanize.SI(v, ""), " ", "")})
+	factors := []float64{1}
+	if top < compress(100) { // too few decades to read by
+		factors = []float64{1, 2, 5}
+	}
+	for decade := 1.0; compress(decade) <= top; decade *= 10 {
+		for _, factor := range factors {
+			if v := factor * decade; compress(v) <= top {
+				ticks = append(ticks, plot.Tick{Value: compress(v), Label: strings.ReplaceAll(humanize.SI(v, ""), " ", "")})
+			}
+		}
 	}
 	return ticks
 }

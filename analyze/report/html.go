@@ -39,6 +39,7 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 		"command": func(arguments []string) string { return shellquote.Join(arguments...) },
 		"prose":   prose,
+		"heading": heading,
 		"numbers": numberColumns,
 		"inline":  inline,
 		"version": output.Version,
@@ -56,6 +57,16 @@ func (p *Page) WriteHTML(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// heading leaves out one that the caption of the section's only heat map would repeat.
+func heading(s Section) string {
+	if len(s.Blocks) == 1 {
+		if m, ok := s.Blocks[0].(HeatMap); ok && m.Title == s.Heading {
+			return ""
+		}
+	}
+	return s.Heading
 }
 
 // prose sets what stands between backquotes as code.

@@ -98,9 +98,10 @@ func TestReportsInABrowser(t *testing.T) {
 		{"explain", leaves},
 		{"explain", capture},
 		{"check", filepath.Join(examples, "ci", "configs")},
+		{"check", filepath.Join(examples, "slow-node")},
 		{"compare", leaves, capture, "--replicates", "2"},
-		{"sweep", "pfc-before-ecn", "--set", small, "--vary", "switch.ecn.kmin=5KB,300KB", "--vary", "switch.pfc.xoff=25KB,1MB", "--store", t.TempDir()},
-		{"tune", "pfc-before-ecn", "--set", small, "--budget", "40"},
+		{"sweep", "pfc-before-ecn", "--set", small, "--set", "warmup=0s", "--vary", "switch.ecn.kmin=5KB,300KB", "--vary", "switch.pfc.xoff=25KB,1MB", "--store", t.TempDir()},
+		{"tune", "pfc-before-ecn", "--set", small, "--set", "warmup=0s", "--budget", "40"},
 	} {
 		file := fmt.Sprint(i, "-", line[0], ".html")
 		rocelab(t, append(line, "--report", filepath.Join(folder, file))...)
