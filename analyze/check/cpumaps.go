@@ -25,7 +25,7 @@ func (o *outcome) cpuMaps() []report.Section {
 			others = append(others, figure)
 		}
 	}
-	blocks := append(faulty, others...)
+	blocks := slices.Concat(faulty, others)
 	if len(blocks) == 0 {
 		return nil
 	} else if len(blocks) > mostDrawn {

@@ -120,7 +120,7 @@ type tree struct {
 	isNoLink map[string]bool
 }
 
-func (t tree) real(onHost string) string {
+func (t tree) resolved(onHost string) string {
 	return resolve(onHost, func(name string) string {
 		if t.links[name] == "" && !t.isNoLink[name] {
 			if target, err := os.Readlink(filepath.Join(t.Origin, name)); err == nil {
@@ -134,13 +134,13 @@ func (t tree) real(onHost string) string {
 }
 
 // is reports whether a path without links is a folder, for fs.ModeDir, or a plain file, for 0.
-func (t tree) is(real string, kind fs.FileMode) bool {
-	info, err := os.Lstat(filepath.Join(t.Origin, real))
-	return err == nil && info.Mode().Type() == kind && t.links[real] == ""
+func (t tree) is(resolved string, kind fs.FileMode) bool {
+	info, err := os.Lstat(filepath.Join(t.Origin, resolved))
+	return err == nil && info.Mode().Type() == kind && t.links[resolved] == ""
 }
 
 func (t tree) list(folder string, onlyFolders bool) (names []string) {
-	if folder = t.real(folder); !t.is(folder, fs.ModeDir) {
+	if folder = t.resolved(folder); !t.is(folder, fs.ModeDir) {
 		return nil
 	}
 	entries, _ := os.ReadDir(filepath.Join(t.Origin, folder)) // processes end, and some folders are root's
@@ -153,7 +153,7 @@ func (t tree) list(folder string, onlyFolders bool) (names []string) {
 }
 
 func (t tree) glob(pattern string) (found []string) {
-	expand("/", strings.Split(pattern, "/")[1:], t.list, func(string) bool { return true }, func(name string) { found = append(found, t.real(name)) })
+	expand("/", strings.Split(pattern, "/")[1:], t.list, func(string) bool { return true }, func(name string) { found = append(found, t.resolved(name)) })
 	return found
 }
 
@@ -162,10 +162,10 @@ func (b *bundler) addRoot(folder string) error {
 	for _, w := range wanted {
 		for _, home := range t.glob(w.folders) {
 			for name := range strings.FieldsSeq(w.links) {
-				t.real(path.Join(home, name))
+				t.resolved(path.Join(home, name))
 			}
 			for name := range strings.FieldsSeq(w.files) {
-				if err := b.openFile(t, t.real(path.Join(home, name))); err != nil {
+				if err := b.openFile(t, t.resolved(path.Join(home, name))); err != nil {
 					return err
 				}
 			}
@@ -187,7 +187,7 @@ func (b *bundler) openFile(t tree, onHost string) error {
 	}
 	file, err := os.Open(filepath.Join(t.Origin, onHost))
 	if err != nil {
-		return nil //nolint:nilerr // its process has ended, or it is root's: it stays unknown
+		return nil // its process has ended, or it is root's: it stays unknown
 	}
 	defer func() { _ = file.Close() }() // nothing was written
 	return b.addFile(t.Root, onHost, path.Join(t.Origin, onHost), file)

@@ -71,22 +71,23 @@ func (l *lister) readBlock(b Block) {
 		l.start(printed[0], b.At)
 	}
 	for at, line := range b.Lines() {
-		if name, content, isLink := l.listed(line); isLink {
+		switch name, content, isLink := l.listed(line); {
+		case isLink:
 			l.root.link(name, content)
-		} else if name != "" {
+		case name != "":
 			if name != l.open.Path || !isListing {
 				l.start(name, at)
 			}
 			isListing = true
 			l.body.WriteString(content + "\n")
-		} else if isListing {
+		case isListing:
 			if isListing = line == ""; !isListing {
 				l.close()
 			}
-		} else if strings.HasPrefix(line, "==> ") && headTitle.MatchString(line) {
+		case strings.HasPrefix(line, "==> ") && headTitle.MatchString(line):
 			at.Line++
 			l.start(l.wanted(headTitle.FindStringSubmatch(line)[1]), at)
-		} else {
+		default:
 			l.addPlain(line, at, printed)
 		}
 	}
@@ -190,7 +191,7 @@ func recognise(line, fileName string) string {
 	base := strings.ToLower(filepath.Base(fileName))
 	if trimmed := strings.TrimLeft(line, " \t"); len(line) > 200 && !strings.HasPrefix(trimmed, "CPU") && !strings.HasPrefix(trimmed, "BOOT") {
 		return ""
-	} else if !strings.Contains(line, "#threads") && (trimmed == "" || !strings.Contains("CBsun", trimmed[:1])) {
+	} else if !strings.Contains(line, "#threads") && (trimmed == "" || !strings.ContainsAny(trimmed[:1], "CBsun")) {
 		return ""
 	}
 	switch m := firstLine.FindStringSubmatch(line); {

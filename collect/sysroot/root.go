@@ -182,13 +182,13 @@ func Join(roots ...*Root) *Root {
 	for _, r := range roots {
 		moved := map[string]*File{} // two paths of one read may lead to one file
 		for name, f := range r.files {
-			if real := joined.Resolve(name); moved[real] == nil || name < moved[real].Path {
-				moved[real] = f
+			if resolved := joined.Resolve(name); moved[resolved] == nil || name < moved[resolved].Path {
+				moved[resolved] = f
 			}
 		}
-		for real, f := range moved {
+		for resolved, f := range moved {
 			file := *f
-			file.Path = real
+			file.Path = resolved
 			joined.put(file)
 		}
 	}

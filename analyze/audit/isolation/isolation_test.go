@@ -120,7 +120,8 @@ func TestASoundHostPassesEveryRule(t *testing.T) {
 
 func TestEachRuleFires(t *testing.T) {
 	const hints = "workloadHints: {realTime: true}"
-	other := strings.NewReplacer("hostname:w1", "hostname:w2", "cpumap:aaaa", "cpumap:ff00", "0,2,4,6,8,10,12,14", "0-7").Replace(node()[strings.Index(node(), "/proc/sys/kernel/hostname"):])
+	_, files, _ := strings.Cut(node(), "hostname:w1")
+	other := "/proc/sys/kernel/hostname:w2" + strings.NewReplacer("cpumap:aaaa", "cpumap:ff00", "0,2,4,6,8,10,12,14", "0-7").Replace(files)
 	cases := map[string][]string{
 		"fail profile-cpus":            {`"0-1,8-9"`, "$reserved"},
 		"fail profile-overlap":         {`"0-1,8-9"`, `"0-2,8-9"`},
