@@ -104,7 +104,9 @@ func TestVerdicts(t *testing.T) {
 func TestThroughputIsTheLinksRate(t *testing.T) {
 	s := load(endless)
 	rows := compared(t, s, asReal(t, s, 500, unit.Second, nil)).Rows
-	i := slices.IndexFunc(rows, func(r *compare.Row) bool { return s.Fabric.PortName(r.Port) == "s0:Ethernet1/4" && r.Measure == seen.TxBytes })
+	i := slices.IndexFunc(rows, func(r *compare.Row) bool {
+		return s.Fabric.PortName(r.Port) == "s0:Ethernet1/4" && r.Measure == seen.TxBytes
+	})
 	if want := 40e9 / 8 * 4158 / 4178; math.Abs(rows[i].Mean/want-1) > 0.005 {
 		t.Errorf("%v bytes in a second, want %v", rows[i].Mean, want)
 	}
@@ -114,7 +116,7 @@ func TestMatching(t *testing.T) {
 	s := load(endless)
 	lab := asReal(t, s, 1, 2*unit.Millisecond, nil)
 	lab.Switches[0].Name.V = "S0.example.net"
-	lab.Hosts[0].Name.V = "renamed"                 // found by its cable
+	lab.Hosts[0].Name.V = "renamed"            // found by its cable
 	lab.Hosts = slices.Delete(lab.Hosts, 1, 2) // unknown, not zero
 	c := compared(t, s, lab)
 	if m := c.Match; m.Ports != 7 || !slices.Equal(m.OnlyInScenario, []string{"h1"}) || len(m.OnlyInCapture)+len(m.Settings) > 0 {

@@ -79,7 +79,8 @@ func (m *matcher) take(p topology.PortID, counts seen.Counts, timing *seen.Timin
 }
 
 func (m *matcher) matchSwitch(sw *collect.Switch) {
-	name, ports := cmp.Or(sw.Name.V, "the unnamed switch"), map[string]topology.PortID(nil)
+	var ports map[string]topology.PortID
+	name := cmp.Or(sw.Name.V, "the unnamed switch")
 	if id, found := m.node(sw.Name.V, true); found {
 		ports = m.ports[id]
 	} else if ports = m.portsOfOneChassis(); ports != nil {
