@@ -79,7 +79,7 @@ func (d drawing) writeAlone(w io.Writer, format PlotFormat, from string) error {
 	canvas := format.canvas(chartWidth+2*margin, above+d.height+below+2*margin)
 	sheet := draw.New(canvas)
 	sheet.SetColor(color.White)
-	sheet.Fill(sheet.Rectangle.Path())
+	sheet.Fill(sheet.Path())
 	c := draw.Crop(sheet, margin, -margin, margin, -margin)
 	write := func(style text.Style, lines []string, top vg.Length) {
 		for i, line := range lines {

@@ -21,6 +21,9 @@ import (
 // pictured in it; most start from newPlot and end with beside, as pareto.go does.
 type figure interface{ drawing() (drawing, error) }
 
+// Pages find their figures at run time, so the compiler is asked here to check each kind.
+var _ = []figure{Chart{}, Topology{}, Slowdown{}, HeatMap{}, Pareto{}, Agreement{}, CPUMap{}}
+
 // A drawing is a figure that is ready for any canvas chartWidth wide.
 type drawing struct {
 	name        string // of its file, such as queue-depth

@@ -99,6 +99,7 @@ func TestReportsInABrowser(t *testing.T) {
 		{"explain", capture},
 		{"check", filepath.Join(examples, "ci", "configs")},
 		{"check", filepath.Join(examples, "slow-node")},
+		{"check", filepath.Join(examples, "hosts", "isolation")},
 		{"compare", leaves, capture, "--replicates", "2"},
 		{"sweep", "pfc-before-ecn", "--set", small, "--set", "warmup=0s", "--vary", "switch.ecn.kmin=5KB,300KB", "--vary", "switch.pfc.xoff=25KB,1MB", "--store", t.TempDir()},
 		{"tune", "pfc-before-ecn", "--set", small, "--set", "warmup=0s", "--budget", "40"},

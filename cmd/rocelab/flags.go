@@ -38,7 +38,7 @@ func reportFlags(command *cobra.Command, files *report.Files) {
 	command.Flags().StringVar(&files.Report, "report", "", "also write an offline HTML report to `FILE`")
 	command.Flags().StringVar(&files.Plots, "plots", "", "also write the report's charts to the folder `DIR`")
 	_ = command.MarkFlagDirname("plots")
-	choiceFlag(command, &files.PlotFormat, "plot-format", "write them as", report.SVG, report.PNG, report.PDF)
+	choiceFlag(command, &files.PlotFormat, "plot-format", "write plots as", report.SVG, report.PNG, report.PDF)
 }
 
 // choiceFlag adds a flag that takes one of some words, in any case. Help calls the first the default.

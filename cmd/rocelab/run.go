@@ -31,23 +31,23 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 	formatFlag(command, &request.Format, output.Text, output.JSON, output.CSV)
 	overrideFlags(command, &request.Set)
 	threadsFlag(command, &request.Threads)
-	countFlag(command, &request.Replicates, "replicates", 1, run.MostReplicates, "run `N` seeds, and give means with 95% confidence intervals")
+	countFlag(command, &request.Replicates, "replicates", 1, run.MostReplicates, "run `N` seeds, for means with 95% intervals")
 	flags := command.Flags()
 	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
 	reportFlags(command, &request.Files)
-	flags.Func("pcap", "capture the link at a port, as `NODE:PORT=FILE`; may be repeated", func(text string) error {
+	flags.Func("pcap", "capture a link, as `NODE:PORT=FILE`; repeatable", func(text string) error {
 		pcap, err := run.ParsePcap(text)
 		request.Pcaps = append(request.Pcaps, pcap)
 		return err
 	})
-	flags.StringVar(&request.Capture.Dir, "capture", "", "also write what a collector would have seen to the new folder `DIR`")
+	flags.StringVar(&request.Capture.Dir, "capture", "", "also write a collector's view to a new `DIR`")
 	flags.BoolVar(&request.Capture.SwitchesOnly, "capture-switches-only", false, "leave the hosts out of that capture")
 	flags.StringVar(&request.JUnit, "junit", "", "also write the verdicts as JUnit XML to `FILE`")
-	flags.BoolVar(&request.Strict, "strict", false, "also fail when a key or --set masks a line of a switch's config")
-	flags.StringVar(&request.Baseline, "baseline", "", "also fail when the results are worse than those in `OLD.json`")
+	flags.BoolVar(&request.Strict, "strict", false, "also fail when a key or --set masks a config line")
+	flags.StringVar(&request.Baseline, "baseline", "", "also fail on results worse than `OLD.json`")
 	flags.Func("tolerance", "let a total get worse by `NAME=AMOUNT`: 10%, 50us or off", request.Tolerances.Set)
 	flags.BoolVar(&request.Series, "series", false, "put time series in the JSON")
-	flags.BoolVar(&request.Flows, "flows", false, "list every flow: in text, in CSV, and in JSON beyond 10,000")
+	flags.BoolVar(&request.Flows, "flows", false, "list every flow, however many there are")
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
 	return command
 }
