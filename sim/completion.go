@@ -25,7 +25,7 @@ func (s *Simulation) sumFlows(run *result.Run) {
 	for i := range s.flows {
 		id, flow, stream := target(i), &s.flows[i], s.stream(target(i))
 		delivered, early := stream.bytesBefore(s.connections[i].expected), unit.Bytes(0)
-		if s.warmPayload != nil {
+		if s.warmPayload != nil && run.Warmup > 0 {
 			early = stream.bytesBefore(s.warmPayload[i])
 		}
 		measured += delivered - early
@@ -40,11 +40,19 @@ func (s *Simulation) sumFlows(run *result.Run) {
 			run.Flows = append(run.Flows, out)
 		}
 	}
-	if span := s.elapsed() - s.Warmup; span > 0 {
+	if span := s.elapsed() - run.Warmup; span > 0 {
 		run.Totals.Goodput = measured.Per(span)
 	}
-	run.SumUpFlows(s.Warmup)
+	run.SumUpFlows(run.Warmup)
 	run.Jobs = s.jobs()
+}
+
+// leftOut is the warm-up, unless every flow finished within it and nothing would be left to measure.
+func (s *Simulation) leftOut() unit.Time {
+	if s.ending == result.Finished && s.end <= s.Warmup {
+		return 0
+	}
+	return s.Warmup
 }
 
 // finishFlow fills in how a flow ended. Early is what it delivered during the warm-up.
@@ -67,7 +75,7 @@ func (s *Simulation) finishFlow(out *result.Flow, id target, burst int, ideal un
 			out.Slowdown = counter.Of(float64(ended-out.Start) / float64(ideal))
 		}
 	}
-	if span := ended - max(out.Start, s.Warmup); span > 0 {
+	if span := ended - max(out.Start, s.leftOut()); span > 0 {
 		out.Goodput = counter.Of((out.Delivered - early).Per(span))
 	}
 }

@@ -189,11 +189,13 @@ func TestStrictRivalsLeaveTheWeightsAlone(t *testing.T) {
 	within(t, "ratio", run.Flows[1].Goodput.V.Gigabits()/run.Flows[0].Goodput.V.Gigabits(), 4, 0.01)
 }
 
-func TestRunThatEndsInItsWarmUpHasNoMeans(t *testing.T) {
+func TestRunThatFinishesInItsWarmUpIsMeasuredWhole(t *testing.T) {
 	run := simulate(t, pfcOnly, "warmup=1s")
 	equal(t, "a mean queue", port(t, run, "s0", "h2").QueueMean.Known, false)
-	equal(t, "a flow's goodput", run.Flows[0].Goodput.Known, false)
-	equal(t, "a mean completion time", run.Totals.FCTMean.Known, false)
+	whole := simulate(t, pfcOnly)
+	equal(t, "the goodput", run.Totals.Goodput, whole.Totals.Goodput)
+	equal(t, "a flow's goodput", run.Flows[0].Goodput, whole.Flows[0].Goodput)
+	equal(t, "the completion times", run.Totals.Completion, whole.Totals.Completion)
 }
 
 func TestGroupsThatShareAPriorityCountItsPausesOnce(t *testing.T) {

@@ -19,7 +19,7 @@ func (s *Simulation) Result() *result.Run {
 		s.findDeadlocks()
 	}
 	run := &result.Run{
-		EndReason: s.endReason(), Warmup: s.Warmup, Ports: s.Counters(), PauseRoots: s.pauseRoots(), Deadlocks: s.deadlocks.found,
+		EndReason: s.endReason(), Warmup: s.leftOut(), Ports: s.Counters(), PauseRoots: s.pauseRoots(), Deadlocks: s.deadlocks.found,
 	}
 	t := &run.Totals
 	t.End, t.Deadlocks = s.elapsed(), int64(len(run.Deadlocks))

@@ -14,7 +14,7 @@ import (
 	"github.com/rocelab/rocelab/sim/result"
 )
 
-func totalsSection(run *result.Run, warmup unit.Time) []report.Section {
+func totalsSection(run *result.Run) []report.Section {
 	t := run.Totals
 	traffic := fmt.Sprintf("%s, goodput %s", output.Plural(t.DataPackets, "data packet"), t.Goodput.Short())
 	if t.Fairness.Known && t.Flows > 1 {
@@ -34,8 +34,8 @@ func totalsSection(run *result.Run, warmup unit.Time) []report.Section {
 		pauses += "; " + output.Plural(t.WatchdogShutdowns, "watchdog shutdown")
 	}
 	heading := "Totals"
-	if warmup > 0 {
-		heading += fmt.Sprintf(" (goodput, fairness and completion times leave out the first %s)", warmup.Short())
+	if run.Warmup > 0 {
+		heading += fmt.Sprintf(" (goodput, fairness and completion times leave out the first %s)", run.Warmup.Short())
 	}
 	return tableSection(heading, report.Table{Rows: [][]report.Cell{
 		report.Row("Traffic", traffic), report.Row("ECN", marks), report.Row("PFC", pauses), report.Row("Loss", losses(run)),

@@ -29,7 +29,7 @@ func (s *study) page(everyFlow bool, pictures ...report.Section) *report.Page {
 		Verdict: s.verdict(),
 		Sections: slices.Concat(
 			s.expectationSection(), s.estimateSection(), deadlockSection(run), unfinishedSection(run),
-			totalsSection(run, s.scenario.Warmup), pictures, completionSection(run), jobSection(run), latencySection(run),
+			totalsSection(run), pictures, completionSection(run), jobSection(run), latencySection(run),
 			flowSection(run, flowRows), portSection(run), rootSection(run), hostSections(run),
 		),
 	}
