@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/rocelab/rocelab/analyze/beside"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -33,18 +33,15 @@ func (s *session) aroundCommand(ctx context.Context) error {
 	if s.Format == output.JSON || s.Format == output.CSV {
 		shown = s.stderr
 	}
-	command := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, kept.tee(shown), kept.tee(s.stderr)
+	command := exec.CommandContext(context.WithoutCancel(ctx), s.Command[0], s.Command[1:]...)
+	command.Stdout, command.Stderr = kept.tee(shown), kept.tee(s.stderr)
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(s.fleet.variables, name) // mpirun would hand them to every host
 	})
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, 5*time.Second
-	fault := command.Run()
+	fault := beside.Run(ctx, command)
 	if state := command.ProcessState; state != nil {
-		if s.summary.CommandStatus, fault = new(state.ExitCode()), nil; !state.Success() {
-			fault = errors.New(state.String())
-		}
+		s.summary.CommandStatus = new(state.ExitCode())
 	}
 	ending := "exit status 0"
 	if fault != nil {

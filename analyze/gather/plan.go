@@ -3,14 +3,13 @@ package gather
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/beside"
 	"github.com/rocelab/rocelab/analyze/inventory"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
@@ -69,8 +68,8 @@ func (r Request) targets(stderr io.Writer) (targets []target, err error) {
 // check finds what would stop the work, before any secret is asked for.
 func (r Request) check() error {
 	if r.Command != nil {
-		if _, err := exec.LookPath(r.Command[0]); err != nil {
-			return source.Problemf(source.Position{}, "%q cannot be run (%v): name a program after --; for a pipe, use sh -c", r.Command[0], errors.Unwrap(err))
+		if err := beside.Check(r.Command); err != nil {
+			return err
 		}
 	}
 	if r.Out == "" {

@@ -10,13 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"sync"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/rocelab/rocelab/analyze/beside"
 	"github.com/rocelab/rocelab/analyze/mirror"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect/capture"
@@ -63,10 +63,9 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var command *exec.Cmd
 	if request.Command != nil {
-		if command = exec.CommandContext(ctx, request.Command[0], request.Command[1:]...); command.Err != nil {
-			return source.Problemf(source.Position{}, "cannot run the command after --: %v", command.Err)
+		if err := beside.Check(request.Command); err != nil {
+			return err
 		}
 	}
 	output.WriteNotes(stderr, scenario.Notes)
@@ -79,31 +78,28 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	defer l.Close()
-	if command != nil {
-		return runBeside(command, stdout, stderr)
+	if request.For > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, request.For)
+		defer cancel()
+	}
+	if request.Command != nil {
+		return runBeside(ctx, request.Command, stdout, stderr)
 	}
 	if !request.Quiet {
 		if err := l.introduce(stdout, scenario.Name); err != nil {
 			return err
 		}
 	}
-	var timeUp <-chan time.Time
-	if request.For > 0 {
-		timeUp = time.After(request.For)
-	}
-	select {
-	case <-ctx.Done():
-	case <-timeUp:
-	}
+	<-ctx.Done()
 	return nil
 }
 
-func runBeside(command *exec.Cmd, stdout, stderr io.Writer) error {
-	const grace = 10 * time.Second // for it to finish its files after an interruption
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, stdout, stderr
-	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, grace
-	if err := command.Run(); err != nil && (command.ProcessState == nil || !command.ProcessState.Success()) {
-		return fmt.Errorf("%s: %w", command.Args[0], err)
+func runBeside(ctx context.Context, line []string, stdout, stderr io.Writer) error {
+	command := exec.CommandContext(context.WithoutCancel(ctx), line[0], line[1:]...)
+	command.Stdout, command.Stderr = stdout, stderr
+	if err := beside.Run(ctx, command); err != nil {
+		return fmt.Errorf("%s: %w", line[0], err)
 	}
 	return nil
 }

@@ -35,10 +35,8 @@ Exit codes: 0 done, 1 a device or COMMAND failed (the rest is kept), 2 bad input
   rocelab collect --local --out capture
   rocelab collect lab.yaml --listen 127.0.0.1:9477`,
 		Args: func(command *cobra.Command, arguments []string) error {
-			dash := command.ArgsLenAtDash()
-			if dash >= 0 {
-				arguments, request.Command = arguments[:dash], arguments[dash:]
-			}
+			var err error
+			arguments, request.Command, err = splitAtDash(command, arguments)
 			if len(arguments) == 1 {
 				request.Inventory = arguments[0]
 			}
@@ -47,9 +45,9 @@ Exit codes: 0 done, 1 a device or COMMAND failed (the rest is kept), 2 bad input
 				return errors.New("give one inventory, and put -- before a command to run")
 			case request.Inventory == "" && !request.Local:
 				return errors.New("nothing to work on: name an inventory, or add --local for this host")
-			case dash >= 0 && len(request.Command) == 0:
-				return errors.New("name a command after --")
-			case dash >= 0 && (request.Count > 0 || request.Interval > 0):
+			case err != nil:
+				return err
+			case request.Command != nil && (request.Count > 0 || request.Interval > 0):
 				return errors.New("a command gets one snapshot before and one after: leave out --interval and --count")
 			case request.Out == "" && request.Listen == "" && !request.DryRun:
 				return errors.New("add --out DIR, a new folder for the capture")

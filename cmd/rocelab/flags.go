@@ -126,3 +126,15 @@ func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]cobra.Comp
 func startingWith(typed string, names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) })
 }
+
+// splitAtDash parts a command's own arguments from the command line after --, which is nil without one.
+func splitAtDash(command *cobra.Command, arguments []string) (own, line []string, err error) {
+	switch dash := command.ArgsLenAtDash(); dash {
+	case -1:
+		return arguments, nil, nil
+	case len(arguments):
+		return arguments, nil, errors.New("name a command after --")
+	default:
+		return arguments[:dash], arguments[dash:], nil
+	}
+}

@@ -27,10 +27,11 @@ Exit codes: 0 done, 1 could not serve or COMMAND failed, 2 bad input.`,
   rocelab lab incast --inventory lab.yaml -- rocelab collect lab.yaml --out capture
   rocelab lab dumbbell --inventory lab.yaml --frozen --read-only --jump --for 10m`,
 		Args: func(command *cobra.Command, arguments []string) error {
-			if dash := command.ArgsLenAtDash(); dash >= 0 && dash < len(arguments) {
-				arguments, request.Command = arguments[:dash], arguments[dash:]
-			}
+			var err error
+			arguments, request.Command, err = splitAtDash(command, arguments)
 			switch {
+			case err != nil:
+				return err
 			case len(arguments) > 1:
 				return errors.New("a lab serves one scenario: put -- before a command to run beside it")
 			case len(arguments) == 1 && request.Inventory == "":
