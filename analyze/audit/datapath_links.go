@@ -53,9 +53,6 @@ func (h *pathHost) demand(card *seen.PCIDevice) (all, fastest unit.Rate, evidenc
 	return all, fastest, evidence
 }
 
-// covers allows for the estimate, which real links beat by a few per cent.
-func covers(path pcie.Path, rate unit.Rate) bool { return path.Expected() >= rate*96/100 }
-
 // downgraded judges each link from the card up, and no other: idle GPUs and empty slots train down by design.
 func (h *pathHost) downgraded(card *seen.PCIDevice) (found []finding.Finding) {
 	hops := h.PCI.Hops(card)
@@ -107,7 +104,7 @@ func (h *pathHost) shortHop(card *seen.PCIDevice, hop seen.PCIHop, belowPossible
 	default:
 		f.Detail, f.Next = f.Detail+" The slot can do no more.", fmt.Sprintf("Move the card to a slot that has %s.", capable.V)
 	}
-	switch suffices := all > 0 && covers(path, all); {
+	switch suffices := all > 0 && path.Covers(all); {
 	case suffices && !isSure:
 		f.Verdict, f.Summary = finding.Pass, fmt.Sprintf("%s runs at only %s, which is enough for its ports.", subject, trained)
 		f.Next = "Check again before another port is used."
@@ -141,9 +138,9 @@ func (h *pathHost) tooSlow(card *seen.PCIDevice) []finding.Finding {
 	case all == 0:
 		f.Verdict, f.Summary = finding.Unknown, fmt.Sprintf("PCIe %s carries about %s; no file gives its ports' rate.", a.Link.V, path.Expected().Short())
 		f.Next = "Add the output of `ibdev2netdev -v` and `ibstat`, or give --speed."
-	case covers(path, all):
+	case path.Covers(all):
 		f.Verdict, f.Next = finding.Pass, "Check again before another port is used."
-	case covers(path, fastest):
+	case path.Covers(fastest):
 		f.Detail += " Each port alone has enough."
 		f.Next = "Do not count on both ports at full rate at once, or use a card for each."
 	case a.Link.V.Raw() < a.Best.V.Raw():

@@ -18,13 +18,16 @@ import (
 // mount matches where the groups are, with the folder that version 1 has for each controller.
 var mount = regexp.MustCompile(`^/sys/fs/cgroup(?:/(?:cpu|cpuacct|cpu,cpuacct|cpuacct,cpu|cpuset|unified)(?:/|$))?`)
 
+// openHandle matches a line of rdma.current, such as `mlx5_0 hca_handle=1 hca_object=20`, for a device in use.
+var openHandle = regexp.MustCompile(`\bhca_handle=[1-9]`)
+
 func (r *reader) readGroups() {
 	byPath := map[string]*seen.ControlGroup{}
 	for _, folder := range r.root.Glob("/sys/fs/cgroup/**") {
 		name := path.Join("/", folder[len(mount.FindString(folder)):])
 		g := cmp.Or(byPath[name], &seen.ControlGroup{Path: name})
 		r.readGroup(g, folder)
-		if g.At = cmp.Or(g.Used.At, g.Throttled.At, g.CPUs.At, g.Limit.At, g.Pressure.At, g.Weight.At, g.Shares.At); g.At.File != "" {
+		if g.At = cmp.Or(g.Used.At, g.Throttled.At, g.CPUs.At, g.Limit.At, g.Pressure.At, g.Weight.At, g.Shares.At, g.Memory.At); g.At.File != "" {
 			byPath[name] = g
 			r.found("control groups", g.At)
 		}
@@ -37,7 +40,10 @@ func (r *reader) readGroups() {
 		}
 		// A group without the cpuset controller has its parent's CPUs.
 		if !g.CPUs.Known && g.Parent != nil {
-			g.CPUs, g.Memory = g.Parent.CPUs, g.Parent.Memory
+			g.CPUs = g.Parent.CPUs
+			if !g.Memory.Known {
+				g.Memory = g.Parent.Memory
+			}
 		}
 		r.Groups = append(r.Groups, g)
 	}
@@ -49,6 +55,9 @@ func (r *reader) readGroup(g *seen.ControlGroup, folder string) {
 	keep(&g.Weight, r.root.File(folder, "cpu.weight").Int())
 	keep(&g.Shares, r.root.File(folder, "cpu.shares").Int())
 	keep(&g.Pressure, r.pressureIn(r.root.File(folder, "cpu.pressure")))
+	if rdma := r.root.File(folder, "rdma.current"); rdma != nil {
+		g.OpensRDMA = seen.Shown(openHandle.MatchString(rdma.Text), rdma.At)
+	}
 	stat := r.root.File(folder, "cpu.stat")
 	keep(&g.Used, cmp.Or(tallyOf(stat, "usage_usec"), inMicroseconds(tally(r.root.File(folder, "cpuacct.usage"), (*sysroot.File).Fact))))
 	keep(&g.Periods, tallyOf(stat, "nr_periods"))

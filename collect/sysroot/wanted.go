@@ -30,7 +30,7 @@ var wanted = []want{
 	{folders: "/sys/devices/system/node/node[0-9]*", files: "cpulist cpumap"},
 	{folders: "/sys/devices/system/node/node[0-9]*/hugepages/*", files: "nr_hugepages"},
 	{folders: "/sys/fs/cgroup/**", files: "cpu.stat cpu.pressure cpu.max cpu.weight cpu.shares cpu.cfs_quota_us cpu.cfs_period_us cpuacct.usage " +
-		"cpuset.cpus cpuset.cpus.effective cpuset.effective_cpus cpuset.mems cpuset.mems.effective cpuset.effective_mems"},
+		"cpuset.cpus cpuset.cpus.effective cpuset.effective_cpus cpuset.mems cpuset.mems.effective cpuset.effective_mems rdma.current"},
 	{folders: "/sys/bus/pci/devices/*", links: "driver physfn", files: "vendor device class numa_node local_cpulist " +
 		"current_link_speed current_link_width max_link_speed max_link_width"},
 	{folders: "/sys/class/net/*", files: "mtu mode speed operstate", links: "device"},

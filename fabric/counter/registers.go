@@ -52,17 +52,38 @@ type RDMA struct {
 // A Pool is the use of the shared part of one slice of a buffer.
 type Pool struct{ Size, Used, Peak unit.Bytes }
 
+// A CPUTime is what a kernel counts for one control group. Its times are in microseconds.
+type CPUTime struct {
+	Used, Throttled    int64 // summed over CPUs
+	Waited             int64 // by its average thread
+	Periods, Throttles int64
+}
+
 // A Readout is all that a simulated fabric's hardware could tell at one instant.
 type Readout struct {
 	At    unit.Time
 	Ports []Registers // by topology.PortID
 	Pools [][]Pool    // by topology.NodeID, then slice
+	// CPUs holds, by topology.NodeID, a host's application and then each of its neighbours. It is nil if none is modelled.
+	CPUs [][]CPUTime
 }
 
 // Add counts an earlier run in r as well, so many times. What is sensed, not counted, stays as it is.
 func (r *Readout) Add(earlier *Readout, times int64) {
 	for p := range r.Ports {
 		r.Ports[p].add(&earlier.Ports[p], times)
+	}
+	if r.CPUs == nil && earlier.CPUs != nil {
+		r.CPUs = make([][]CPUTime, len(earlier.CPUs))
+	}
+	for node, groups := range earlier.CPUs {
+		if r.CPUs[node] == nil && groups != nil {
+			r.CPUs[node] = make([]CPUTime, len(groups))
+		}
+		for i, e := range groups {
+			t := &r.CPUs[node][i]
+			*t = CPUTime{t.Used + times*e.Used, t.Throttled + times*e.Throttled, t.Waited + times*e.Waited, t.Periods + times*e.Periods, t.Throttles + times*e.Throttles}
+		}
 	}
 	for node, pools := range r.Pools {
 		for i := range pools {

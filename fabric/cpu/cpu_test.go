@@ -145,3 +145,11 @@ func TestTimelineGivesTheShareThatUsageReports(t *testing.T) {
 		}
 	}
 }
+
+func TestAWeightGivesBackItsRequest(t *testing.T) {
+	for weight := int64(1); weight <= 10000; weight++ {
+		if request := cpu.RequestOfWeight(weight); cpu.Linear.Weight(request) != weight {
+			t.Fatalf("weight %d gives %s, which weighs %d", weight, request, cpu.Linear.Weight(request))
+		}
+	}
+}

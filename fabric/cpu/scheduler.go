@@ -32,6 +32,7 @@ type group struct {
 // A ledger is what a group has had so far. Processor time is a float, as 4,096 CPUs for an hour pass 63 bits.
 type ledger struct {
 	used, wanted       float64
+	refused            float64 // what it wanted while throttled
 	throttled          unit.Time
 	periods, throttles int64
 }
@@ -107,7 +108,7 @@ func (s *scheduler) ledgerAt(i int, t unit.Time) ledger {
 	l.used += float64(s.given[i] * float64(span))
 	l.wanted += float64(demand.CPUs() * float64(span))
 	if g.isThrottled() && demand > 0 {
-		l.throttled += span
+		l.throttled, l.refused = l.throttled+span, l.refused+float64(demand.CPUs()*float64(span))
 	}
 	return l
 }
@@ -137,6 +138,8 @@ func (s *scheduler) step() {
 type Usage struct {
 	Used, Wanted float64   // CPUs, on average
 	Throttled    unit.Time // during which it had work and no quota
+	// ThrottledCPUs is that time in picoseconds, summed over the CPUs that it wanted, as Linux counts it.
+	ThrottledCPUs float64
 	// Periods ended, and quotas ran out, so many times.
 	Periods, Throttles int64
 }
@@ -160,6 +163,7 @@ func (h *Host) Usage(seed uint64, name string, from, to unit.Time) []Usage {
 			u.Used += (end.used - before[i].used) / float64(to-from)
 			u.Wanted += (end.wanted - before[i].wanted) / float64(to-from)
 			u.Throttled += end.throttled - before[i].throttled
+			u.ThrottledCPUs += end.refused - before[i].refused
 			u.Periods += end.periods - before[i].periods
 			u.Throttles += end.throttles - before[i].throttles
 		}

@@ -16,10 +16,12 @@ const (
 	Quadratic Conversion = "quadratic" // the same for a container, from runc 1.3.2 and crun 1.23
 )
 
+// The bounds of cgroup v1's shares, and of version 2's weight.
+const fewest, most, heaviest = 2, 262144, 10000
+
 // Weight returns the weight of a group with the given request, which may be zero. It follows
 // MilliCPUToShares in Kubernetes, and ConvertCPUSharesToCgroupV2Value in opencontainers/cgroups.
 func (c Conversion) Weight(request Amount) int64 {
-	const fewest, most, heaviest = 2, 262144, 10000
 	shares := min(max(int64(request)*1024/int64(One), fewest), most)
 	switch {
 	case c == Shares:
@@ -103,6 +105,11 @@ func RequestOf(shares int64) Amount {
 		return 0
 	}
 	return Amount((shares*int64(One) + 1023) / 1024)
+}
+
+// RequestOfWeight returns the least request to which Linear gives a weight.
+func RequestOfWeight(weight int64) Amount {
+	return RequestOf(fewest + ((min(weight, heaviest)-1)*(most-fewest)+heaviest-2)/(heaviest-1))
 }
 
 // LimitOf returns the limit that a quota in each period stands for. A quota of zero or less is none.

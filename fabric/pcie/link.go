@@ -38,6 +38,9 @@ func GenerationAt(gigatransfers float64) (int, bool) {
 	return i + 1, i >= 0
 }
 
+// Gigatransfers returns the speed of a valid link, in GT/s.
+func (l Link) Gigatransfers() float64 { return generations[l.Generation].transfers.Gigabits() }
+
 // IsValid reports whether PCIe has such a link. A virtual function's, of width 0, is not one.
 // The arithmetic of this package needs a valid link.
 func (l Link) IsValid() bool {

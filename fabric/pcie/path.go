@@ -100,3 +100,20 @@ func (p Path) HardBound() unit.Rate { return scale(p.Raw(), p.payload(), p.Write
 
 // WireLimit returns the payload rate of an Ethernet link that carries full RoCEv2 packets, untagged and over IPv4.
 func WireLimit(line unit.Rate, mtu unit.Bytes) unit.Rate { return Wire{Rate: line}.Limit(mtu, mtu) }
+
+// Leeway is the share of a rate that an estimate must reach to cover it, as real links beat theirs by a few per cent.
+const Leeway = 0.96
+
+// Covers reports whether the path keeps up with a payload rate.
+func (p Path) Covers(rate unit.Rate) bool { return float64(p.Expected()) >= Leeway*float64(rate) }
+
+// Widened returns the nearest path that covers a payload rate: p, or one with more lanes, or else of a later generation.
+func (p Path) Widened(rate unit.Rate) Path {
+	for !p.Covers(rate) && p.Lanes < 16 {
+		p.Lanes = min(2*p.Lanes, 16)
+	}
+	for !p.Covers(rate) && p.Generation < len(generations)-1 {
+		p.Generation++
+	}
+	return p
+}

@@ -217,6 +217,8 @@ type ControlGroup struct {
 	Throttled     Fact[Tally]    `json:"throttled_periods,omitzero"`
 	ThrottledTime Fact[Tally]    `json:"throttled_us,omitzero"` // summed over CPUs
 	Pressure      Fact[Pressure] `json:"pressure,omitzero"`
+	// OpensRDMA is true when some process in it has an RDMA device open. Only the rdma controller tells.
+	OpensRDMA Fact[bool] `json:"opens_rdma,omitzero"`
 }
 
 // ThrottledBy returns the group, itself or one above it, whose quota ran out between two reads, or nil.

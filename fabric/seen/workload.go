@@ -41,9 +41,9 @@ func (w *Workload) Used() Fact[cpu.Amount] {
 	return Fact[cpu.Amount]{}
 }
 
-// MindsDelay reports whether it is pinned, has a NIC of its own, or asks for tuning.
+// MindsDelay reports whether it is pinned, uses RDMA, or asks for tuning.
 func (w *Workload) MindsDelay() bool {
-	return w.Pinned || len(w.Devices) > 0 || w.Pod != nil && (w.Pod.UsesNIC() || w.Pod.AsksForTuning())
+	return w.Pinned || w.UsesRDMA() || w.Pod != nil && w.Pod.AsksForTuning()
 }
 
 // IsContainer tells a container from another group or a process.

@@ -57,9 +57,6 @@ func (s *site) throttled() []finding.Finding {
 	return nil
 }
 
-// pressed is the share of the time spent waiting for a CPU from which a group counts as held up.
-const pressed unit.Fraction = 0.1
-
 // exceeds reports whether a workload used at least half a CPU, and more than it asked for.
 func exceeds(w *seen.Workload) bool { return w.Used().V >= cpu.One/2 && w.Used().V > w.Request.V }
 
@@ -76,7 +73,7 @@ func (s *site) noisyNeighbour() []finding.Finding {
 	measured := slices.DeleteFunc(slices.Clone(s.all), func(w *seen.Workload) bool { return w.Group == nil || !w.Group.Pressure.Known })
 	// A throttled group waits too, but for its own quota.
 	victims := slices.DeleteFunc(slices.Clone(measured), func(w *seen.Workload) bool {
-		return w.Group.Pressure.V.Share() < pressed || w.Group.ThrottledBy() != nil
+		return w.Group.Pressure.V.Share() < seen.HeldUp || w.Group.ThrottledBy() != nil
 	})
 	slices.SortStableFunc(victims, func(a, b *seen.Workload) int {
 		return cmp.Compare(b.Group.Pressure.V.Share(), a.Group.Pressure.V.Share())
@@ -113,7 +110,7 @@ func (s *site) waiting(measured, victims []*seen.Workload) []finding.Finding {
 		d.cite(w.Group.Pressure.At, "%s waited %s of the time", w.Name, w.Group.Pressure.V.Share().Short())
 	}
 	// The host's own figure counts throttled threads too, so the groups' come first.
-	if len(measured) == 0 && s.Pressure.V.Share() >= pressed {
+	if len(measured) == 0 && s.Pressure.V.Share() >= seen.HeldUp {
 		d.cite(s.Pressure.At, "some thread waited %s of the time", s.Pressure.V.Share().Short())
 	}
 	switch {

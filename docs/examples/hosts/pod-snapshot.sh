@@ -25,7 +25,7 @@ grep -sHE '^0::|:cpuset:' /proc/[0-9]*/cgroup
 
 counters() {
 	grep -sH . /proc/sys/kernel/random/boot_id /proc/uptime /proc/interrupts /proc/softirqs /proc/pressure/cpu
-	grep -rsH . /proc/uptime /sys/fs/cgroup --include=uptime --include='cpu.*' --include='cpuset.*' --include=cpuacct.usage
+	grep -rsH . /proc/uptime /sys/fs/cgroup --include=uptime --include='cpu.*' --include='cpuset.*' --include=cpuacct.usage --include=rdma.current
 	grep -sHE '^[0-9]|^(Name|PPid|Kthread|VmSize|Cpus_allowed_list|nonvoluntary_ctxt_switches):' /proc/uptime /proc/[0-9]*/task/*/status
 }
 counters
