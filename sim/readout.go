@@ -10,6 +10,7 @@ import (
 // Readout returns what the fabric's hardware could tell of itself now.
 func (s *Simulation) Readout() *counter.Readout {
 	out := &counter.Readout{At: s.elapsed(), Ports: make([]counter.Registers, len(s.ports)), Pools: make([][]counter.Pool, len(s.switches))}
+	out.CPUs = s.cpuTimes(out.At)
 	for id, p := range s.ports {
 		r := &out.Ports[id]
 		r.Down = p.fault != nil && p.fault.failsAt <= out.At

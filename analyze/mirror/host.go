@@ -41,7 +41,7 @@ func (v *View) nic(index int, p topology.PortID) *seen.NIC {
 	trustsPCP := settings.VLAN.V && f.Ports[p.Peer()] != nil && !f.Ports[p.Peer()].ByDSCP[settings.DSCP.V].IsSet()
 	n := &seen.NIC{
 		Netdev: known(v.mirror.portNames[p]), RDMADevice: known(fmt.Sprint("mlx5_", index)),
-		PCIAddress: known(fmt.Sprintf("%04x:%02x:00.0", index/255, index%255+1)), MAC: known(macOf(p)),
+		PCIAddress: known(addressOf(index)), MAC: known(macOf(p)),
 		Firmware: known(nic.SimulatedFirmware + settings.Profile),
 		Up:       known(!v.registers[p].Down), Rate: known(f.LinkAt(p).Rate), MTU: known(ethernetMTU(settings.MTU.V)),
 		TrustsDSCP: known(!trustsPCP), LinkPause: known(linkPause), PFCPriorities: known(settings.PFCPriorities()),

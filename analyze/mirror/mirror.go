@@ -1,8 +1,8 @@
 // Package mirror shows a simulated fabric as a collector would see a real one: switches as NX-OS, hosts as
 // Linux with ConnectX NICs, and nothing that such devices would not tell. Start at New.
 //
-// names.go names devices and ports, switch.go and host.go say what each shows, view.go answers
-// commands, and capture.go asks them all.
+// names.go names devices and ports, switch.go, host.go and system.go say what each shows, view.go
+// answers commands, and capture.go asks them all.
 package mirror
 
 import (

@@ -15,6 +15,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // A Moment is a fabric's counters, and what its devices say of the time.
@@ -33,6 +34,8 @@ type View struct {
 	// It copies its own ports' registers and their peers', so as not to keep a whole fabric's in memory.
 	registers map[topology.PortID]*counter.Registers
 	pools     []counter.Pool
+	cpuTimes  []counter.CPUTime // nil at rest
+	at        unit.Time
 
 	sw      *seen.Switch // each is made when it is first needed
 	host    *seen.Host
@@ -44,6 +47,9 @@ func (d *Device) At(moment Moment) *View {
 	v := &View{
 		Device: d, Uptime: moment.Uptime, Notice: moment.Notice, pools: moment.Readout.Pools[d.node],
 		registers: make(map[topology.PortID]*counter.Registers, 2*len(d.ports)),
+	}
+	if v.at = moment.Readout.At; moment.Readout.CPUs != nil {
+		v.cpuTimes = moment.Readout.CPUs[d.node]
 	}
 	for _, p := range d.ports {
 		v.registers[p], v.registers[p.Peer()] = new(moment.Readout.Ports[p]), new(moment.Readout.Ports[p.Peer()])
@@ -108,8 +114,8 @@ func (v *View) hostReply(command string) (string, bool) {
 		return nic.Write(strings.Join(words, " "), v.host)
 	}
 	var out strings.Builder
-	for _, file := range nic.Files(v.host) {
-		if !slices.ContainsFunc(words[1:], func(pattern string) bool { return covers(pattern, file.Path) }) {
+	for _, file := range slices.Concat(v.systemFiles(), nic.Files(v.host)) {
+		if !slices.ContainsFunc(words[1:], func(pattern string) bool { return covers(pattern, file.Path) }) || !includes(words, file.Path) {
 			continue
 		}
 		if words[0] == "grep" {
@@ -118,6 +124,20 @@ func (v *View) hostReply(command string) (string, bool) {
 		out.WriteString(file.Line + "\n")
 	}
 	return out.String(), true
+}
+
+// includes follows grep's --include, which leaves out every other name.
+func includes(words []string, file string) bool {
+	hasNone := true
+	for _, word := range words {
+		if pattern, found := strings.CutPrefix(word, "--include="); found {
+			if matches, _ := path.Match(strings.Trim(pattern, `'"`), path.Base(file)); matches {
+				return true
+			}
+			hasNone = false
+		}
+	}
+	return hasNone
 }
 
 // covers reports whether a shell's pattern matches a file or a folder above it.
