@@ -26,6 +26,7 @@ type Draft struct {
 	Beside []text.File
 
 	*layout
+	cpus     map[*node]*processors
 	out      string
 	inMemory *scenarios.Draft // set for a twin, which is never saved
 }
@@ -39,7 +40,8 @@ func Guess(lab *collect.Lab, out string) *Draft {
 }
 
 func (d *Draft) describe() {
-	d.add("duration: 10ms", "")
+	d.findProcessors()
+	d.add("duration: " + d.duration().String())
 	d.topology()
 	d.switchBlocks()
 	d.nicBlocks()
@@ -196,4 +198,4 @@ func (d *Draft) keys(indent string, keys []key) {
 	}
 }
 
-var plainValue = regexp.MustCompile(`^\w[\w.%-]*$`)
+var plainValue = regexp.MustCompile(`^\w[\w.%-]*( x\d+)?$`)

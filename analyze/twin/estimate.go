@@ -44,7 +44,8 @@ func (t *Twin) Estimate() Estimate {
 		case !data.Known && t.Fabric.Ports[port] != nil && t.Fabric.Ports[port.Peer()] != nil:
 			data.V = math.MaxFloat64 // between two switches that were not read
 		}
-		d.left[p] = data.V
+		// What still waits at a port was sent to it too, and must not be taken for traffic to another.
+		d.left[p] = data.V + t.Of(topology.PortID(p), Depth).V
 	}
 	var e Estimate
 	const least = 0.01 // of the busiest sender's data

@@ -77,13 +77,17 @@ func (l *layout) guessHost(s *node, port string) *node {
 	return near.peer.node
 }
 
-// busiestNIC prefers the NIC of which most is known.
+// busiestNIC prefers the NIC of which most is known. Where only sysfs shows any, it takes a live Ethernet port.
 func busiestNIC(h *seen.Host) *seen.NIC {
-	if len(h.NICs) == 0 {
+	nics := h.NICs
+	if len(nics) == 0 {
+		nics = slices.DeleteFunc(slices.Clone(h.SysfsNICs), func(n *seen.NIC) bool { return n.InfiniBand.V || n.Up.Known && !n.Up.V })
+	}
+	if len(nics) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(h.NICs, func(a, b *seen.NIC) int {
-		return cmp.Or(len(shownKeys(a))-len(shownKeys(b)), cmp.Compare(count(a.Counts, seen.TxBytes), count(b.Counts, seen.TxBytes)))
+	return slices.MaxFunc(nics, func(a, b *seen.NIC) int {
+		return cmp.Or(len(shownKeys(a))-len(shownKeys(b)), cmp.Compare(count(a.Counts, seen.TxBytes), count(b.Counts, seen.TxBytes)), cmp.Compare(a.Rate.V, b.Rate.V))
 	})
 }
 

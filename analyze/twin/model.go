@@ -28,6 +28,8 @@ type Twin struct {
 	KnowsTraffic bool
 	// Sites holds, by PortID, what else the files say of each port.
 	Sites []Site
+	// Lab is the files that the counters came from; nil for a run.
+	Lab *collect.Lab
 }
 
 // A Site is where a port of a twin is in the real lab. Any field may be missing.
@@ -49,7 +51,7 @@ func OfLab(lab *collect.Lab) (*Twin, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Twin{Scenario: s, Sites: make([]Site, s.Fabric.PortCount())}
+	t := &Twin{Scenario: s, Lab: lab, Sites: make([]Site, s.Fabric.PortCount())}
 	t.Ports, t.Timing = make([]seen.Counts, len(t.Sites)), d.timing()
 	for i, w := range d.wires { // the loader numbers links, and their ends, in the order written
 		for side, j := range w.ends {
@@ -113,7 +115,7 @@ func OfRun(s *scenarios.Scenario, run *result.Run) *Twin {
 // Onto returns the same counters beside another description of the fabric, whose traffic is taken to be
 // the real one. It reports whether any port is in both.
 func (t *Twin) Onto(s *scenarios.Scenario) (*Twin, bool) {
-	moved := &Twin{Scenario: s, KnowsTraffic: true, Sites: slices.Repeat([]Site{{Measured: true}}, s.Fabric.PortCount())}
+	moved := &Twin{Scenario: s, Lab: t.Lab, KnowsTraffic: true, Sites: slices.Repeat([]Site{{Measured: true}}, s.Fabric.PortCount())}
 	moved.Ports, moved.Timing = make([]seen.Counts, len(moved.Sites)), t.Timing
 	own := t.Match(s.Fabric.Graph)
 	for p, from := range own {

@@ -108,28 +108,51 @@ func find(keys []key, path string) *key {
 
 func (k key) same(other key) bool { return k.path == other.path && k.value == other.value }
 
+// hostBlocks writes what is each host's own. What one host shows of its PCIe or CPUs is never taken for another's.
 func (d *Draft) hostBlocks(own map[*jack][]key) {
-	opened := false
+	d.section("hosts:", "", func() {
+		for _, h := range d.hosts {
+			d.section("  "+scalar(h.name)+":", "", func() { d.hostBlock(h, own) })
+		}
+	})
 	for _, h := range d.hosts {
-		jacks := slices.DeleteFunc(slices.Clone(h.jacks), func(j *jack) bool { return len(own[j]) == 0 })
-		if len(jacks) == 0 {
-			continue
+		if h.host != nil && h.host.Compute != nil && d.cpus[h] == nil && len(h.host.Compute.Groups) > 0 {
+			d.add("", "left out: the CPUs of "+h.name+", as no file shows which of its workloads does RDMA")
 		}
-		if !opened {
-			d.add("hosts:")
-			opened = true
+		if h.host != nil && len(h.host.Cards()) > 1 && h.jacks[0].card() == nil {
+			d.add("", "left out: the PCIe link of "+h.name+", as no file shows which of its cards is in use")
 		}
-		d.add("  " + scalar(h.name) + ":")
-		if len(h.jacks) == 1 {
-			d.add("    nic:")
-			d.keys("      ", own[jacks[0]])
-			continue
-		}
-		d.add("    nics:")
-		for _, j := range jacks {
-			d.add("      " + scalar(j.port) + ":")
-			d.keys("        ", own[j])
-		}
+	}
+}
+
+func (d *Draft) hostBlock(h *node, own map[*jack][]key) {
+	block := func(indent, name, comment string, keys []key) {
+		d.section(indent+name+":", comment, func() { d.keys(indent+"  ", keys) })
+	}
+	if j := h.jacks[0]; len(h.jacks) == 1 {
+		block("    ", "nic", "", own[j])
+		block("    ", "pcie", "", d.pcieKeys(j))
+	} else {
+		d.section("    nics:", "", func() {
+			for _, j := range h.jacks {
+				d.section("      "+scalar(j.port)+":", "", func() {
+					d.keys("        ", own[j])
+					block("        ", "pcie", "", d.pcieKeys(j))
+				})
+			}
+		})
+	}
+	if p := d.cpus[h]; p != nil {
+		block("    ", "cpu", p.about, p.keys)
+	}
+}
+
+// section writes a heading, unless nothing comes under it.
+func (d *Draft) section(heading, comment string, fill func()) {
+	d.add(heading, comment)
+	opened := len(d.Lines)
+	if fill(); len(d.Lines) == opened {
+		d.Lines = d.Lines[:opened-1]
 	}
 }
 

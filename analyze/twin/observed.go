@@ -17,6 +17,7 @@ var claims = []struct {
 }{
 	{"marks", "totals.ecn_marked > 0", []seen.Measure{seen.ECNMarked}, []seen.Measure{seen.MarksReceived}},
 	{"drops", "totals.drops > 0", []seen.Measure{seen.IngressDrops, seen.EgressDrops, seen.WatchdogDrops}, nil},
+	{"RNR NAKs", "totals.rnr_naks > 0", nil, []seen.Measure{seen.ReceiverNotReady}},
 }
 
 func (d *Draft) observed() {

@@ -3,6 +3,7 @@ package twin
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,7 +59,8 @@ func (d *Draft) trafficFromBytes(nics []*jack) bool {
 		return false
 	}
 	if slices.Equal(senders, receivers) && canPermute(senders) {
-		d.add(fmt.Sprintf("  - permutation: {hosts: %s}", list(senders)), "guessed: each of these sent and received many bytes")
+		keys, whyThose := d.messages(nil, receivers...)
+		d.add(fmt.Sprintf("  - permutation: {hosts: %s%s}", list(senders), keys), "guessed: each of these sent and received many bytes", whyThose)
 		return true
 	}
 	// Each sender goes to the next receiver that is on another host.
@@ -94,7 +96,7 @@ func (d *Draft) trafficFromPauses(nics []*jack) {
 	slices.SortStableFunc(nics, func(a, b *jack) int { return cmp.Compare(pausesSent(b.peer.shown), pausesSent(a.peer.shown)) })
 	pausing := len(slices.DeleteFunc(slices.Clone(nics), func(j *jack) bool { return pausesSent(j.peer.shown) == 0 }))
 	if pausing == 0 {
-		to := nics[len(nics)-1]
+		to := d.likeliestReceiver(nics)
 		d.incast(outside(nics, to.node), to, "guessed: no counter shows who sends")
 		return
 	}
@@ -108,6 +110,27 @@ func (d *Draft) trafficFromPauses(nics []*jack) {
 	d.incast(from, to, "guessed: the ports that pause are senders")
 }
 
+// likeliestReceiver prefers a NIC that pauses or lacks receives, and then the modelled host with the
+// slowest PCIe link, since a host shows most as a receiver.
+func (d *Draft) likeliestReceiver(nics []*jack) *jack {
+	weigh := func(j *jack) []float64 {
+		if j.host == nil || d.cpus[j.node] == nil && d.pcieKeys(j) == nil {
+			return nil
+		}
+		signs, speed := pausesReceived(j.peer.shown), math.Inf(1)
+		if j.nic != nil {
+			signs += count(j.nic.Counts, seen.PauseTx) + count(j.nic.Counts, seen.NoReceiveBuffer)
+		}
+		if link := j.host.PCI.Attachment(j.card()).Link; link.Known {
+			speed = float64(link.V.Raw())
+		}
+		return []float64{signs, -speed}
+	}
+	nics = slices.Clone(nics)
+	slices.Reverse(nics) // of equals, the last
+	return slices.MaxFunc(nics, func(a, b *jack) int { return slices.Compare(weigh(a), weigh(b)) })
+}
+
 func (j *jack) signsOfReceiving() float64 {
 	signs := pausesReceived(j.peer.shown)
 	if j.nic != nil {
@@ -118,7 +141,8 @@ func (j *jack) signsOfReceiving() float64 {
 
 func (d *Draft) incast(from []*jack, to *jack, why string) {
 	if len(from) > 0 {
-		d.add(fmt.Sprintf("  - incast: {from: %s, to: %s}", list(from), scalar(to.String())), why)
+		keys, whyThose := d.messages(from, to)
+		d.add(fmt.Sprintf("  - incast: {from: %s, to: %s%s}", list(from), scalar(to.String()), keys), why, whyThose)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
 )
@@ -41,7 +42,14 @@ func Import(ctx context.Context, request Request, stdout, stderr io.Writer) erro
 	} else if err != nil {
 		return err
 	}
-	if len(lab.Switches)+len(lab.Hosts)+len(lab.Links) == 0 {
+	if len(lab.Switches)+len(lab.Hosts) == 0 {
+		for _, n := range lab.Cluster.Nodes { // a Node gives a host's CPUs, if nothing else
+			lab.Hosts = append(lab.Hosts, &seen.Host{Name: seen.Shown(n.Name, n.At)})
+		}
+	}
+	if isEmpty := len(lab.Switches)+len(lab.Hosts)+len(lab.Links) == 0; isEmpty && len(lab.Captures) == 0 {
+		return source.Problemf(source.Position{File: lab.Files[0]}, "these manifests describe no host: add its snapshot, its `lscpu --extended` or its Node")
+	} else if isEmpty {
 		return source.Problemf(source.Position{File: lab.Files[0]}, "a capture does not describe a fabric: add the switches' output, or read it with rocelab inspect")
 	}
 	output.WriteNotes(stderr, lab.Remarks())
