@@ -39,15 +39,20 @@ func capture(t *testing.T, scenario string, settings ...string) string {
 		request.Scenarios[0] = filepath.Join(t.TempDir(), "star.yaml")
 		must(t, os.WriteFile(request.Scenarios[0], []byte(star), 0o600))
 	}
-	for _, setting := range settings {
-		path, value, _ := strings.Cut(setting, "=")
-		request.Set = append(request.Set, scenarios.Override{Path: path, Value: value})
-	}
+	request.Set = overrides(settings)
 	// A deadlock fails the run, and is captured all the same.
 	if err := run.Do(t.Context(), request, io.Discard, io.Discard); err != nil && scenario != "deadlock" {
 		t.Fatal(err)
 	}
 	return request.Capture.Dir
+}
+
+func overrides(settings []string) (set []scenarios.Override) {
+	for _, setting := range settings {
+		path, value, _ := strings.Cut(setting, "=")
+		set = append(set, scenarios.Override{Path: path, Value: value})
+	}
+	return set
 }
 
 func twinOf(t *testing.T, folder string) *twin.Twin {

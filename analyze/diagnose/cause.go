@@ -20,6 +20,7 @@ const (
 	SlowFeedback     ID = "slow-feedback"
 	SendersIgnoreCNP ID = "senders-ignore-cnp"
 	SlowReceiver     ID = "slow-receiver"
+	HostStall        ID = "host-stall"
 	ClassMismatch    ID = "class-mismatch"
 	ShortHeadroom    ID = "short-headroom"
 	Deadlock         ID = "deadlock"
@@ -51,7 +52,10 @@ var about = map[ID]struct {
 		[]string{"not-dcqcn"}},
 	SlowReceiver: {"a receiver is slow",
 		"Read tx_prio*_pause in `ethtool -S` on the receiving host, then check its PCIe link and NUMA placement.",
-		[]string{"nic-pauses"}},
+		[]string{"nic-pauses", "nic-backlog", "pcie-downgraded", "pcie-too-slow"}},
+	HostStall: {"an application is kept from its CPU",
+		"Read out_of_buffer in `rdma statistic show`, and cpu.stat and cpu.pressure in the application's control group, before and after a run.",
+		[]string{"receiver-not-ready", "throttled", "noisy-neighbour"}},
 	ClassMismatch: {"the two ends of a link disagree on the class",
 		"Compare the packets in each group of `show queuing interface` with `mlnx_qos` and the per-priority counters of `ethtool -S`.",
 		[]string{"roce-lossy", "pfc-auto-off", "pfc-disagrees", "trust-disagrees", "dscp-disagrees", "priority-disagrees", "job-lossy", "lossless-idle", "nic-pfc-off"}},
@@ -118,6 +122,8 @@ type Cause struct {
 	Trial *Trial          `json:"effect"`
 	// Clause is the cause in a few words, to go inside a sentence.
 	Clause string `json:"-"`
+	// NamesHost is true when it joins a port's pauses to what that port's host shows.
+	NamesHost bool `json:"-"`
 
 	footing   footing
 	confirmed bool              // by experiment
@@ -127,6 +133,10 @@ type Cause struct {
 	plant edit
 	// remedy is set by the rules whose remedy needs no design in remedy.go.
 	remedy *Remedy
+	// For a stall: the names of at, the traffic that can show it, and the cause of what its fix leaves.
+	nics      []string
+	traffic   []workload
+	otherwise *Cause
 }
 
 // IsCounted reports whether the counters show the cause by themselves.

@@ -37,7 +37,7 @@ func Examine(t *twin.Twin, findings []finding.Finding) *Diagnosis {
 	d := &Diagnosis{facts: factsOf(t), findings: findings}
 	d.Roots = d.trace()
 	// Gravest first. A rule may look at what those before it found.
-	rules := []func(){d.deadlock, d.linkErrors, d.classMismatch, d.shortHeadroom, d.slowReceiver, d.congestion, d.otherLoss, d.health, d.latent, d.ruleOut}
+	rules := []func(){d.deadlock, d.linkErrors, d.classMismatch, d.shortHeadroom, d.slowReceiver, d.congestion, d.otherLoss, d.hostStall, d.health, d.latent, d.ruleOut}
 	for _, rule := range rules {
 		// A frozen fabric says nothing of its markers or senders.
 		if rule(); slices.ContainsFunc(d.Causes, func(c *Cause) bool { return c.ID == Deadlock && c.footing == counted }) {

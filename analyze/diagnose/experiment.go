@@ -24,6 +24,7 @@ type Trial struct {
 	Before   result.Totals `json:"before"`
 	After    result.Totals `json:"after"`
 	Cures    bool          `json:"cures"`
+	Tail     *Tail         `json:"latency_p99,omitempty"`
 
 	// Experiments are the two that were run, so that a report can draw them.
 	Experiments [2]*sim.Experiment `json:"-"`
@@ -31,7 +32,8 @@ type Trial struct {
 
 // Effect sums up a run for a before and after.
 func Effect(t *result.Totals) string {
-	text := output.Plural(t.PauseFrames, "pause") + ", " + output.Plural(t.ECNMarked, "mark") + when(t.Drops > 0, ", "+output.Plural(t.Drops, "drop"))
+	text := output.Plural(t.PauseFrames, "pause") + ", " + output.Plural(t.ECNMarked, "mark") + when(t.Drops > 0, ", "+output.Plural(t.Drops, "drop")) +
+		when(t.RNRNAKs > 0, ", "+output.Plural(t.RNRNAKs, "RNR NAK"))
 	if t.FCTMean.Known {
 		return text + ", mean completion " + t.FCTMean.V.Short()
 	}
@@ -61,8 +63,11 @@ func left(id ID, before, after *result.Totals) float64 {
 // The shares of a symptom that a cure, and a fix worth offering, may leave.
 const cured, helped = 0.1, 0.5
 
-// Cures reports whether a change took away nine tenths of a cause's symptom.
+// Cures reports whether a change took away nine tenths of a cause's symptom, or for a stall gained its hosts anything.
 func Cures(c *Cause, before, after *result.Run) bool {
+	if c.ID == HostStall {
+		return c.isRelieved(before, after)
+	}
 	return left(c.ID, &before.Totals, &after.Totals) <= cured
 }
 
@@ -132,6 +137,7 @@ func (d *Diagnosis) Test(ctx context.Context, workers int, progress *output.Prog
 		d.Trials, d.Refused = append(d.Trials, in.trials...), append(d.Refused, in.refused...)
 	}
 	d.reconsider()
+	d.reconsiderStall()
 	d.settle()
 	return nil
 }
@@ -200,7 +206,7 @@ func (in *inquiry) reproduce(ctx context.Context, more edit) (bool, error) {
 		in.base, in.before = &in.Experiment, in.Run
 		return true, nil
 	}
-	for _, w := range in.workloads(in.at) {
+	for _, w := range orElse(in.traffic, in.workloads(in.at)) {
 		if in.workload != "" && in.workload != w.name {
 			continue
 		}
@@ -251,7 +257,7 @@ func (in *inquiry) try(ctx context.Context, r *Remedy) error {
 	}
 	run, err := in.simulate(ctx, e, "testing "+string(in.ID))
 	if err == nil {
-		in.trials = append(in.trials, &Trial{r, r.Purpose, in.workload, in.before.Totals, run.Totals, Cures(in.Cause, in.before, run), [2]*sim.Experiment{in.base, e}})
+		in.trials = append(in.trials, &Trial{r, r.Purpose, in.workload, in.before.Totals, run.Totals, Cures(in.Cause, in.before, run), in.tailOf(in.before, run), [2]*sim.Experiment{in.base, e}})
 	}
 	return err
 }

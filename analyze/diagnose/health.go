@@ -62,6 +62,9 @@ func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
 	if d.use(p) < stressed && d.Interval.V > 0 {
 		c.footing, c.Test = leading, "Collect again under a load that fills a link."
 		c.Summary += " But no link stayed near its limit. If you expected more, look at the hosts" + when(marks.V > 0, ", or at marking that starts too early") + "."
+	} else if unwatched := d.unwatchedReceivers(stressed); d.Interval.V > 0 && len(unwatched) > 0 {
+		c.footing, c.Test = leading, "Read out_of_buffer in `rdma statistic show` on the receivers, before and after a run."
+		c.Summary += fmt.Sprintf(" But %s %s less than the links allow, and no file counts RNR NAKs there.", d.list(unwatched), verb(unwatched, "take"))
 	}
 	for _, nic := range d.activeNICs() {
 		if most := d.Fabric.NICs[nic].DCQCN.MaxRate; most.V > 0 && most.V < d.rate(nic) {
@@ -165,7 +168,7 @@ func (d *Diagnosis) untraced() *Cause {
 func (d *Diagnosis) latent() {
 	blind := !d.CountsTraffic()
 	for _, c := range FromFindings(d.findings) {
-		if c.ID == SlowReceiver && !blind || !blind && !slices.ContainsFunc(d.findings, func(f finding.Finding) bool { return f.Summary == c.Summary && f.Verdict == finding.Fail }) {
+		if (c.ID == SlowReceiver || c.ID == HostStall) && !blind || !blind && !slices.ContainsFunc(d.findings, func(f finding.Finding) bool { return f.Summary == c.Summary && f.Verdict == finding.Fail }) {
 			continue
 		}
 		if c.footing = dormant; blind {

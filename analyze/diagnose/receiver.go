@@ -6,14 +6,12 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/fabric/device"
-	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/seen"
-	"github.com/rocelab/rocelab/fabric/setting"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
 // slowReceiver finds NICs that pause their switch, or drop for want of buffer. Only the host can be
-// the reason, so no switch threshold is ever offered.
+// the reason, so no switch threshold is ever offered; brakes.go looks for it there.
 func (d *Diagnosis) slowReceiver() {
 	drops := d.measure(seen.IngressDrops, seen.HostBufferDrops, seen.HostCongestionDrops)
 	const plenty = 10 // fewer pauses of unknown length may all have been brief
@@ -32,7 +30,7 @@ func (d *Diagnosis) slowReceiver() {
 		how = "and drops " + plural(drops(nics[0]).V, "frame")
 	}
 	p := nics[0]
-	c := &Cause{ID: SlowReceiver, footing: countedIf(!d.Sites[p].Guessed && (!d.mayBeStalled(p) || d.Pauses(p).V >= plenty)), at: nics, remedy: d.speedUp(nics),
+	c := &Cause{ID: SlowReceiver, footing: countedIf(!d.Sites[p].Guessed && (!d.mayBeStalled(p) || d.Pauses(p).V >= plenty)), at: nics,
 		Summary:  fmt.Sprintf("%s %s packets more slowly than they come, %s. No switch threshold can cure that.", d.list(nics), verb(nics, "take"), how),
 		Evidence: slices.Concat(d.quote(p.Peer(), d.Of(p.Peer(), seen.PauseRx)), d.quote(p, d.Of(p, seen.PausedTx)), d.quoteWorst(worstFirst(nics, drops), drops))}
 	if d.Sites[p].Guessed {
@@ -49,7 +47,7 @@ func (d *Diagnosis) slowReceiver() {
 		span := cmp.Or(when(d.Held(p.Peer()).V > 0, "While it had data to take"), "Over the whole interval")
 		c.Evidence = append(c.Evidence, reasoned("%s, %s took about %s on a link of %s.", span, d.name(p), drain.Short(), d.rate(p).Short())...)
 	}
-	if d.Run == nil {
+	if d.blameHosts(c); d.Run == nil {
 		c.plant = editNICs(nics, func(p port, nic *device.NIC) { nic.Receive.Drain.V = max(d.drainOf(p), d.rate(p)/10) })
 	}
 	d.add(c)
@@ -66,21 +64,4 @@ func (f *facts) drainOf(nic port) unit.Rate {
 		return 0
 	}
 	return unit.Rate(unit.Significant(8e6*f.data[in].V/span, 2))
-}
-
-func (f *facts) speedUp(nics []port) *Remedy {
-	r := &Remedy{Purpose: "Let the host take data at the link's rate", replacesPlant: true, edit: editNICs(nics, func(_ port, nic *device.NIC) {
-		nic.Receive.Drain.V, nic.Receive.StallAt = 0, setting.Value[unit.Time]{}
-	})}
-	dev := f.devices(nics[0])
-	r.Change = &finding.Change{
-		Purpose: r.Purpose + ": see that its PCIe link runs at full speed and width, and run the job beside the NIC",
-		Lines: []string{
-			"lspci -vv -s " + dev.pci + " | grep -E 'LnkCap:|LnkSta:'",
-			fmt.Sprintf("numactl --cpunodebind=netdev:%s --membind=netdev:%[1]s JOB", dev.net),
-		},
-		Ports: f.list(nics), Interrupts: "the job must be started again",
-		Verify: "tx_prio*_pause in `ethtool -S " + dev.net + "` should stop rising", Rollback: []string{},
-	}
-	return r
 }

@@ -153,7 +153,11 @@ func (f *facts) devices(nic port) devices {
 		}
 		return name
 	}
-	return devices{plain(n.Netdev.V, "NETDEV"), plain(n.RDMADevice.V, "DEVICE"), plain(n.PCIAddress.V, "ADDRESS")}
+	address := n.PCIAddress.V
+	if _, card := f.siteOf(nic); card != nil {
+		address = cmp.Or(card.Address, address)
+	}
+	return devices{plain(n.Netdev.V, "NETDEV"), plain(n.RDMADevice.V, "DEVICE"), plain(address, "ADDRESS")}
 }
 
 // losslessLabel returns a DSCP that a switch port keeps lossless, and its priority. It prefers the

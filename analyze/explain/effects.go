@@ -26,7 +26,7 @@ func totalsRow(title string, t *result.Totals) []report.Cell {
 	completion := "unfinished"
 	if t.FCTMean.Known {
 		completion = t.FCTMean.V.Short()
-	} else if t.Flows == t.FlowsEndless {
+	} else if t.Flows == t.FlowsEndless+t.FlowsFinished {
 		completion = output.Absent
 	}
 	return report.Row(title, output.Count(t.PauseFrames), output.Count(t.ECNMarked), output.Count(t.Drops), fmt.Sprintf("%.1f", t.Goodput.Gigabits()), completion)

@@ -274,6 +274,8 @@ func (r *reading) screen(verbose bool) *report.Page {
 		}
 	} else if verbose {
 		page.Sections = causeSections(r.causes, true)
+	} else if i := slices.IndexFunc(r.causes, func(c *diagnose.Cause) bool { return c.NamesHost }); i >= 0 {
+		page.Sections = causeSections(r.causes[i:i+1], false)
 	}
 	if verbose || !r.countsTraffic() {
 		page.Sections = slices.Concat(page.Sections, findingSections(r.findings, r.configs(), verbose, true), r.unknownSection())

@@ -10,7 +10,9 @@ import (
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
 	"github.com/rocelab/rocelab/collect/nxos"
+	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
 )
 
@@ -83,15 +85,37 @@ func fixBlocks(c *diagnose.Cause, full bool) (blocks []report.Block) {
 			blocks = append(blocks, report.Paragraph("Simulated on a twin, under "+t.Workload+":"))
 			heading = ""
 		}
-		blocks = append(blocks, report.Table{
-			Header: []string{heading, "pauses", "marks", "drops", "Gb/s", "mean completion"},
-			Rows:   [][]report.Cell{totalsRow("before", &t.Before), totalsRow("after", &t.After)},
-		})
+		blocks = append(blocks, trialTable(heading, t))
 		if t.Helps() && t.Costs() {
 			blocks = append(blocks, report.Paragraph("That costs throughput. `rocelab tune` searches for settings that keep it."))
 		}
 	}
 	return blocks
+}
+
+// trialTable has columns for RNR NAKs and latency only where there are any.
+func trialTable(heading string, t *diagnose.Trial) report.Table {
+	table := report.Table{
+		Header: []string{heading, "pauses", "marks", "drops", "Gb/s", "mean completion"},
+		Rows:   [][]report.Cell{totalsRow("before", &t.Before), totalsRow("after", &t.After)},
+	}
+	add := func(title, before, after string) {
+		table.Header = append(table.Header, title)
+		table.Rows[0], table.Rows[1] = append(table.Rows[0], report.Row(before)...), append(table.Rows[1], report.Row(after)...)
+	}
+	if t.Before.RNRNAKs+t.After.RNRNAKs > 0 {
+		add("RNR NAKs", output.Count(t.Before.RNRNAKs), output.Count(t.After.RNRNAKs))
+	}
+	spell := func(p99 counter.Reading[unit.Time]) string {
+		if !p99.Known {
+			return "unfinished"
+		}
+		return p99.V.Short()
+	}
+	if t.Tail != nil {
+		add("p99 latency", spell(t.Tail.Before), spell(t.Tail.After))
+	}
+	return table
 }
 
 // withRollback gives the rollback as comments, so that pasting the whole block does not undo it.
