@@ -40,6 +40,9 @@ var listedFaults = []fault{
 	{"senders-ignore-cnp", "DCQCN is off on every NIC", incast, func(_ dice, s *sketch) { s.keys["nic.cc"] = "none" }, pausesAfterMarks},
 	{"slow-receiver", "it drains slowly", anyTraffic, slowDrain, pauses},
 	{"slow-receiver", "it stops draining", anyTraffic, stopDrain, pauses},
+	{"slow-receiver", "its PCIe link has trained down", overPCIe, downgradeLink, pauses},
+	{"host-stall", "a receiver has a CPU limit", sendsToPods, limitReceiver, refusesSends},
+	{"host-stall", "a receiver has a noisy neighbour", sendsToPods, crowdReceiver, refusesSends},
 	{"class-mismatch", "senders use a lossy class", incast, useLossyClass, overflows},
 	{"class-mismatch", "a NIC obeys another priority", incast, obeyOtherPriority, overflows},
 	{"class-mismatch", "a NIC uses link-level pause", incast, func(d dice, s *sketch) { s.keys[nicKey(pick(d, s.senders...), "flow_control")] = "link" }, overflows},
@@ -58,6 +61,7 @@ var unlistedFaults = []fault{
 	{unexplained, "a port's MTU is too small", anyTraffic, shrinkMTU, dropsBy(counter.DropMTU)},
 	{unexplained, "a lossless queue has a low limit", incast, limitQueue, dropsBy(counter.DropEgress)},
 	{unexplained, "marking starts far too early", incast, markEarly, losesThroughput},
+	{unexplained, "a receiver posts too few receives", sendsToPods, postFewReceives, refusesSends},
 }
 
 var noFault = fault{cause: healthy, name: "none", sound: anyTraffic}

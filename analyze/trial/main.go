@@ -1,4 +1,4 @@
-// Command trial scores explain blind. It draws fabrics (fabric.go), plants a fault in each (fault.go),
+// Command trial scores explain blind. It draws fabrics (fabric.go), plants a fault in each (fault.go, hosts.go),
 // confirms that it shows (symptom.go), and gives explain only the capture (examine.go). It is run from
 // the project's root by make trial, and is no part of rocelab.
 package main

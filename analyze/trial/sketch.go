@@ -29,6 +29,7 @@ type sketch struct {
 	hosts, perSwitch int
 	senders          []int
 	receiver         int
+	threads          int // of the receiver's application
 	traffic          []string
 }
 

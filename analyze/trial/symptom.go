@@ -96,6 +96,10 @@ func losesThroughput(faulty, sound outcome) bool {
 	return 4*faulty.Totals.Goodput < 3*sound.Totals.Goodput
 }
 
+func refusesSends(faulty, sound outcome) bool {
+	return losesThroughput(faulty, sound) && faulty.Totals.RNRNAKs > 0 && faulty.Totals.Drops == 0
+}
+
 func crowdsOnePath(faulty, sound outcome) bool {
 	return losesThroughput(faulty, sound) && faulty.hasUnevenUplinks() && faulty.Totals.Drops == 0
 }
