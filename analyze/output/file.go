@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -37,10 +39,35 @@ func fileFault(path string, inputs, earlier []string) string {
 			return fmt.Sprintf("writing here would replace the input %s: choose another name", input)
 		}
 	}
+	if fault := partFault(path, inputs); fault != "" {
+		return fault
+	}
 	for _, other := range earlier {
 		sameName := filepath.Base(path) == filepath.Base(other) && sameFile(filepath.Dir(path), filepath.Dir(other))
 		if sameName || sameFile(path, other) {
 			return "two outputs would be written here: give each its own name"
+		}
+	}
+	return ""
+}
+
+// partFault guards the files of inputs that are folders: captures, and copies of a host's /proc and /sys.
+// A report may be kept at the top of one.
+func partFault(path string, inputs []string) string {
+	existing, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		existing, err = filepath.Abs(existing)
+	}
+	if err != nil {
+		return ""
+	}
+	if capture.Owns(existing) {
+		return "writing here would replace a part of a capture: choose another name"
+	}
+	for folder := filepath.Dir(existing); folder != filepath.Dir(folder); {
+		folder = filepath.Dir(folder)
+		if i := slices.IndexFunc(inputs, func(input string) bool { return sameFile(input, folder) }); i >= 0 {
+			return fmt.Sprintf("writing here would replace a part of the input %s: choose another name", inputs[i])
 		}
 	}
 	return ""

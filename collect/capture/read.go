@@ -36,6 +36,13 @@ func Holds(dir string) bool {
 	return readJSON(filepath.Join(dir, manifestFile), &head) == nil && head.Format == formatName
 }
 
+// Owns reports whether an absolute path is that of one of a capture's own files.
+func Owns(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	isReply := filepath.Ext(name) == ".txt" && isFile(filepath.Dir(dir), snapshotFile)
+	return isReply || slices.Contains([]string{manifestFile, snapshotFile, commandFile}, strings.ToLower(name)) && Holds(dir)
+}
+
 func isFile(path ...string) bool {
 	info, err := os.Stat(filepath.Join(path...))
 	return err == nil && info.Mode().IsRegular()
