@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,8 +27,9 @@ var (
 	// As head and tail title a file.
 	fileTitle   = regexp.MustCompile(`^==> (\S+) <==$`)
 	sysfsFolder = regexp.MustCompile(`hw_counters|roce_[rn]p|cc_params`)
-	enableFile  = regexp.MustCompile(`(?:^|/)roce_([rn])p/enable/([0-7])$`)
+	enableFile  = regexp.MustCompile(`(?:^|/)roce_[rn]p/enable/[0-7]$`)
 	portFile    = regexp.MustCompile(`(?:(?:class/net/[^/]+|(?:^|/)(?:` + netdevName + `))/(?:address|mtu|speed)|ports/\d+/link_layer|qos/trust)$`)
+	portFiles   = []string{"address", "mtu", "speed", "link_layer", "trust"}
 	oneValue    = regexp.MustCompile(`^(?:-?\d\S*|` + macAddress + `|Ethernet|InfiniBand|dscp|pcp|Global tclass=\d+)$`)
 )
 
@@ -65,9 +67,9 @@ func fileKind(file string) kind {
 		return managerClass
 	case name == file:
 		return ""
-	case enableFile.MatchString(file):
+	case len(name) == 1 && enableFile.MatchString(file):
 		return parameterFiles
-	case portFile.MatchString(file):
+	case slices.Contains(portFiles, name) && portFile.MatchString(file):
 		return sysfsFiles
 	}
 	return ""
@@ -141,7 +143,11 @@ func (r *reader) readFile(file, value string) {
 	if k == "" {
 		return
 	}
-	name, about := path.Base(file), namesInPath(file)
+	folder, name := path.Split(file)
+	if folder != r.lastFolder {
+		r.lastFolder, r.inLastFolder = folder, namesInPath(folder)
+	}
+	about := r.inLastFolder
 	if about == (names{}) && r.inside(k) && r.block.labels[portHeader] {
 		about = r.block.about
 	}
@@ -161,16 +167,16 @@ func (r *reader) readFile(file, value string) {
 func (r *reader) readParameter(file, digits string) {
 	name := path.Base(file)
 	value, ok := r.number(name, digits, 32)
-	switch enable := enableFile.FindStringSubmatch(file); {
+	switch {
 	case !ok:
 	case name == "roce_dcqcn_enable":
 		r.nic().RunsDCQCN = here(r, value != 0)
-	case enable == nil:
+	case parameters[name] != "":
 		r.set(r.nic(), parameters[name], strconv.FormatUint(value, 10))
-	case enable[1] == "r":
-		put(&r.nic().Reacts, priority(enable[2]), here(r, value != 0))
+	case strings.HasSuffix(path.Dir(file), "roce_rp/enable"):
+		put(&r.nic().Reacts, priority(name), here(r, value != 0))
 	default:
-		put(&r.nic().Notifies, priority(enable[2]), here(r, value != 0))
+		put(&r.nic().Notifies, priority(name), here(r, value != 0))
 	}
 }
 

@@ -25,7 +25,7 @@ const (
 var (
 	wholeName   = regexp.MustCompile(`^(?:/dev/mst/|/sys/bus/pci/devices/)?(?:` + anyName + `)(?:/config)?$`)
 	nameInTitle = regexp.MustCompile(`(?:^|[^a-zA-Z0-9])(?:` + anyName + `)(?:$|[^a-zA-Z0-9])`)
-	plainWord   = regexp.MustCompile(`^\w[\w.-]{0,63}$`)
+	plainWord   = regexp.MustCompile(`^\w[\w.-]*$`)
 )
 
 func namesOf(match []string) names {
@@ -40,7 +40,13 @@ func namesOf(match []string) names {
 }
 
 // deviceNamed tells from its form what a word names.
-func deviceNamed(word string) names { return namesOf(wholeName.FindStringSubmatch(word)) }
+func deviceNamed(word string) names {
+	isOtherPath := strings.HasPrefix(word, "/sys/") && !strings.HasPrefix(word, "/sys/bus/")
+	if isOtherPath || !strings.ContainsAny(word, "0123456789") && !strings.HasPrefix(word, "enx") {
+		return names{} // as most words are, for which the pattern is slow
+	}
+	return namesOf(wholeName.FindStringSubmatch(word))
+}
 
 // namesInTitle returns the device that a title or a file's name mentions, if it mentions just one.
 func namesInTitle(title string) names {
@@ -62,7 +68,7 @@ func namesInPath(path string) names {
 	var twoBack, previous string
 	for part := range strings.SplitSeq(path, "/") {
 		switch {
-		case !plainWord.MatchString(part):
+		case word(part) == "":
 			found.pci = cmp.Or(deviceNamed(part).pci, found.pci)
 		case previous == "net" && (twoBack == "class" || deviceNamed(twoBack).pci != ""):
 			found.netdev = part
@@ -88,7 +94,13 @@ func rdmaPort(device, port string) string {
 }
 
 // word returns a command's argument if it is a name, and not a variable or a pattern.
-func word(argument string) string { return plainWord.FindString(argument) }
+func word(argument string) string {
+	const longest = 64
+	if len(argument) > longest || !plainWord.MatchString(argument) {
+		return ""
+	}
+	return argument
+}
 
 func (n names) or(other names) names {
 	return names{cmp.Or(n.netdev, other.netdev), cmp.Or(n.rdma, other.rdma), cmp.Or(n.pci, other.pci), cmp.Or(n.tool, other.tool)}
@@ -110,26 +122,29 @@ func nameOf(n *seen.NIC) string {
 	return cmp.Or(n.RDMADevice.V, n.Netdev.V, n.PCIAddress.V, n.ToolDevice.V, "the port")
 }
 
-// A heading is what a loop over devices prints before each, such as "eth0:" or "=== mlx5_0 ===".
-var heading = regexp.MustCompile(`^(?:[-=#*]+ ?(.*?)[ :]*[-=#*]*|(?i:interface|device|dev|nic|port):? (\S+?):?|(\S+?):?)$`)
+// A heading is what a loop over devices prints before each, such as "port eth0:" or "=== mlx5_0 ===", if not its bare name.
+var heading = regexp.MustCompile(`^(?:[-=#*]+ ?(.*?)[ :]*[-=#*]*|(?i:interface|device|dev|nic|port):? (\S+?):?)$`)
 
 func (r *reader) readHeading(line string) bool {
-	if strings.Count(line, " ") > 1 && !strings.ContainsAny(line[:1], "-=#*") {
+	name, title := strings.TrimSuffix(line, ":"), ""
+	switch spaces, isRuled := strings.Count(line, " "), strings.ContainsAny(line[:1], "-=#*"); {
+	case spaces > 1 && !isRuled, strings.HasPrefix(line, "==> "):
 		return false
+	case spaces > 0 || isRuled:
+		match := heading.FindStringSubmatch(line)
+		if match == nil {
+			return false
+		}
+		name, title = match[1]+match[2], match[1]
 	}
-	match := heading.FindStringSubmatch(line)
-	if match == nil || strings.HasPrefix(line, "==> ") {
-		return false
-	}
-	name := match[1] + match[2] + match[3]
 	about := deviceNamed(name)
-	if match[1] != "" {
+	if title != "" {
 		about = namesInTitle(name)
 	}
 	if about == (names{}) && r.command.items[name] {
 		about.netdev = name
 	}
-	if about == (names{}) && (match[1] == "" || r.heading == names{}) {
+	if about == (names{}) && (title == "" || r.heading == names{}) {
 		return false
 	}
 	r.close()

@@ -106,6 +106,9 @@ type reader struct {
 	block    *block
 	awaited  []string // the files whose values the next lines are
 	variable string   // the variable whose value the next line of a manifest is
+	// A listing has many files of one folder.
+	lastFolder   string
+	inLastFolder names
 
 	found    bool
 	problems []error
@@ -158,7 +161,13 @@ func (r *reader) readLine(line string) {
 	if r.readAwaited(line) || r.readJSON(line) || r.readVariables(line) {
 		return
 	}
-	for _, l := range layouts() {
+	if strings.HasPrefix(line, "/sys/class/") && !strings.Contains(line, " ") { // as grep lists a file; no layout does
+		r.readPair(line)
+		return
+	}
+	all := layouts()
+	for i := range all {
+		l := &all[i]
 		inside := r.inside(l.kind)
 		if l.role == follows && !inside && r.command.kind != l.kind || !strings.Contains(line, l.hint) {
 			continue

@@ -150,7 +150,7 @@ func hostnameIn(line string) string {
 // from its prompts or, if it has none, from `show version` or a config.
 func Hostnames(f text.File) []string {
 	var sw seen.Switch
-	r := read(f, &sw)
+	r := readUntil(f, &sw, func(r *reader) bool { return len(r.hosts) > 0 })
 	var names []string
 	for _, h := range r.hosts {
 		names = append(names, h.name)

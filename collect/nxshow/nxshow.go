@@ -15,7 +15,9 @@ import (
 )
 
 // Holds reports whether f holds a switch's output that Read takes, or refuses for a reason of its own.
-func Holds(f text.File) bool { return read(f, &seen.Switch{}).found }
+func Holds(f text.File) bool {
+	return readUntil(f, &seen.Switch{}, func(r *reader) bool { return r.found }).found
+}
 
 // Read adds what f shows to a switch; a later reading replaces an earlier one. Its errors are
 // source.Problems, and what could be read is added in spite of them.

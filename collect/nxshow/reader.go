@@ -89,6 +89,7 @@ type reader struct {
 	pools      map[string]*seen.Pool
 	sections   []*section
 	hosts      []*host
+	isAnswered func(*reader) bool
 	endsInLine bool // the file has no last line break
 
 	problems        []error
@@ -131,8 +132,13 @@ type subject struct {
 }
 
 func read(f text.File, into *seen.Switch) *reader {
+	return readUntil(f, into, func(*reader) bool { return false })
+}
+
+// readUntil spares the rest of the file once a question about it is answered.
+func readUntil(f text.File, into *seen.Switch, isAnswered func(*reader) bool) *reader {
 	r := &reader{
-		sw: into, ports: map[string]*seen.SwitchPort{}, pools: map[string]*seen.Pool{},
+		isAnswered: isAnswered, sw: into, ports: map[string]*seen.SwitchPort{}, pools: map[string]*seen.Pool{},
 		understood: map[*section]bool{}, used: map[int]string{}, pfcRows: map[*seen.SwitchPort]pfcRow{},
 	}
 	for _, port := range slices.Concat(into.Ports, into.Internal) {
@@ -166,7 +172,7 @@ func (r *reader) problem(format string, args ...any) {
 func (r *reader) readSection(s *section) {
 	r.section, r.kind = s, ""
 	textUntil := 0
-	for r.index = 0; r.index < len(s.lines); r.index++ {
+	for r.index = 0; r.index < len(s.lines) && !r.isAnswered(r); r.index++ {
 		line := s.lines[r.index]
 		if r.index >= textUntil && startsJSON(line.Text) {
 			doc := joinJSON(s.lines[r.index:])

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/rocelab/rocelab/fabric/source"
 )
@@ -89,12 +90,34 @@ func (m member) members() (members []member) {
 		}
 		return members
 	}
-	for field, value := range m.value.Fields() {
-		if key := field.Tag.Get("key"); key != "" {
-			members = append(members, member{key, value, field.Tag})
-		}
+	fields := keyedFields(m.value.Type())
+	members = make([]member, len(fields))
+	for i, field := range fields {
+		members[i] = member{field.key, m.value.Field(field.index), field.tag}
 	}
 	return members
+}
+
+type keyedField struct {
+	key   string
+	index int
+	tag   reflect.StructTag
+}
+
+// fieldsOfTypes spares reading the tags again for each value of each device.
+var fieldsOfTypes sync.Map
+
+func keyedFields(group reflect.Type) (fields []keyedField) {
+	if known, ok := fieldsOfTypes.Load(group); ok {
+		return known.([]keyedField)
+	}
+	for field := range group.Fields() {
+		if key := field.Tag.Get("key"); key != "" {
+			fields = append(fields, keyedField{key, field.Index[0], field.Tag})
+		}
+	}
+	fieldsOfTypes.Store(group, fields)
+	return fields
 }
 
 func (m member) walk(prefix string, yield func(Field) bool) bool {
