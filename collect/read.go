@@ -253,7 +253,7 @@ func (u unknown) Unwrap() []error { return []error{u.error, ErrUnknown} }
 // notKnown points at the first line but quotes none, as an unknown file may hold anything.
 func notKnown(file text.File) error {
 	at, rest := source.Position{File: file.Name, Line: 1}, strings.TrimLeftFunc(file.Text, unicode.IsSpace)
-	if isScenario(file) {
+	if isScenario(file) && rest != "" {
 		return unknown{source.Problemf(source.Position{File: file.Name}, "YAML with no Pod or PerformanceProfile in it is taken for a scenario, not for a device's output")}
 	}
 	if rest == "" {

@@ -50,12 +50,43 @@ var (
 	cdfRow = regexp.MustCompile(`^([\d.][\d._]*(?:[eE]\+?\d+)?)\s*([A-Za-z]*)(?:\s*[;\s]\s*(\d+,\d+)|\s*[,;\s]\s*([\d.]+(?:[eE][+-]?\d+)?))\s*%?$`)
 	// A header may give the sizes' unit, as in "size (KB)".
 	cdfHeader = regexp.MustCompile(`(?i)[(\[_ ]([KMG]i?B|packets|pkts)\b`)
+	// The headings of a spreadsheet's columns. A share counts only if no other column is called cumulative.
+	sizeHeading   = regexp.MustCompile(`(?i)size|bytes`)
+	shareHeadings = []*regexp.Regexp{regexp.MustCompile(`(?i)cdf|cumul`), regexp.MustCompile(`(?i)share|percent|prob`)}
 )
+
+// sizesAndShares cuts a table that has other columns, or another order, down to those two. Lines keep their numbers.
+func sizesAndShares(file text.File) string {
+	size, share := -1, -1
+	table, ok := text.OpenTable(file, func(row []string) bool {
+		for _, heading := range shareHeadings {
+			if share = slices.IndexFunc(row, heading.MatchString); share >= 0 {
+				break
+			}
+		}
+		size = slices.IndexFunc(row, sizeHeading.MatchString)
+		return size >= 0 && share >= 0 && size != share
+	})
+	if !ok || len(table.Header) == 2 && size == 0 {
+		return file.Text
+	}
+	lines := make([]string, strings.Count(file.Text, "\n")+1)
+	lines[0] = "_" + table.Header[size] // for its unit
+	for {
+		row, problem := table.Next()
+		if problem != nil || row != nil && len(row) <= max(size, share) {
+			return file.Text
+		} else if row == nil {
+			return strings.Join(lines, "\n")
+		}
+		lines[table.At(size).Line-1] = strings.TrimSpace(row[size]) + ";" + strings.TrimSpace(row[share])
+	}
+}
 
 // readCDF reads rows of a size and the share of flows up to it, in percent or from 0 to 1.
 func readCDF(file text.File) (cdf traffic.CDF, err error) {
 	at, last, bareUnit := source.Position{File: file.Name}, source.Position{File: file.Name}, "B"
-	for line := range strings.Lines(file.Text) {
+	for line := range strings.Lines(sizesAndShares(file)) {
 		at.Line++
 		line, _, _ = strings.Cut(strings.ReplaceAll(line, `"`, ""), "#")
 		line = strings.Trim(line, " \t\n,;\u00a0")
