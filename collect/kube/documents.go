@@ -89,8 +89,11 @@ func blocksOf(file text.File) []sysroot.Block {
 }
 
 func parse(body string, start source.Position) (documents []node, err error) {
-	const mostAliases = 200
+	const mostAliases, mostValues = 200, 2_000_000
 	at := start
+	if strings.Count(body, "\n")+strings.Count(body, ",") > mostValues { // each takes some 400 bytes
+		return nil, source.Problemf(at, "this document has more than %d lines and commas: list one namespace or node at a time", mostValues)
+	}
 	if found := flattened.FindStringSubmatchIndex(body); found != nil {
 		at.Line += strings.Count(body[:found[4]], "\n")
 		return nil, source.Problemf(at, "this manifest has lost its indentation, as YAML does when copied from a web page: %q must stand further in than %q. "+

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -63,14 +64,22 @@ func readFrom(name string, r io.Reader, size, limit unit.Bytes) (File, error) {
 	if size > limit {
 		return File{}, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
-		return File{}, unreadable(at, err)
+	// The start is tried alone, so that a disk image or a device is refused at once.
+	const start = 64 * unit.KB
+	var data bytes.Buffer
+	for _, upTo := range []unit.Bytes{min(start, limit), limit} {
+		if _, err := data.ReadFrom(io.LimitReader(r, int64(upTo)+1-int64(data.Len()))); err != nil {
+			return File{}, unreadable(at, err)
+		}
+		if data.Len() > int(limit) {
+			return File{}, tooLarge
+		}
+		if file, err := Decode(name, data.Bytes()); err != nil || data.Len() <= int(upTo) {
+			return file, err
+		}
+		data.Grow(max(int(size)-data.Len(), 0) + bytes.MinRead)
 	}
-	if len(data) > int(limit) {
-		return File{}, tooLarge
-	}
-	return Decode(name, data)
+	return File{}, tooLarge
 }
 
 func unreadable(at source.Position, err error) error {

@@ -1,6 +1,8 @@
 package document
 
 import (
+	"strings"
+
 	"github.com/goccy/go-yaml/token"
 
 	"github.com/rocelab/rocelab/fabric/source"
@@ -10,10 +12,20 @@ import (
 // number of keys in one block.
 const (
 	maxFileSize = 16 << 20
+	maxMarks    = 1_000_000 // each costs it some 600 bytes
 	maxDepth    = 64
 	maxKeys     = 20_000
 	maxValues   = 5_000_000 // with aliases written out
 )
+
+// countMarks bounds the number of tokens without making any: at most two go with each mark.
+func countMarks(text string) int {
+	marks := strings.Count(text, "- ")
+	for _, mark := range "\n,:[{}]&*!?\"'" {
+		marks += strings.Count(text, string(mark))
+	}
+	return marks
+}
 
 // checkNesting refuses a file that is too deep or too wide, before the parser sees it.
 func (c *converter) checkNesting(tokens token.Tokens) error {

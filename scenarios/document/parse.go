@@ -56,6 +56,9 @@ func (f Format) parse(text string, place func(line, column int) source.Position)
 	if len(text) > maxFileSize {
 		return nil, source.Problemf(place(0, 0), "%s %s may be %d MB at most: %s", f.Article, f.Noun, maxFileSize>>20, f.IfTooLarge)
 	}
+	if countMarks(text) > maxMarks {
+		return nil, source.Problemf(place(0, 0), "%s %s may have %d lines and punctuation marks at most: %s", f.Article, f.Noun, maxMarks, f.IfTooLarge)
+	}
 	tokens := tokenize(text)
 	if err := c.checkNesting(tokens); err != nil {
 		return nil, err
