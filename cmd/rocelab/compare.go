@@ -34,7 +34,7 @@ It exits 0 whether or not they agree.`,
 			}
 			return nil
 		},
-		ValidArgsFunction: completeScenarios,
+		ValidArgsFunction: completeOneScenario,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			request.Scenario, request.Capture = arguments[0], arguments[1:]
 			if fits {

@@ -27,6 +27,15 @@ func fitUsage(root *cobra.Command) {
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "Flags.FlagUsages ", "Flags | fitted "))
 }
 
+// addCompletion adds cobra's completion command, which takes the root's output as it is now, with examples.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	command, _, _ := root.Find([]string{"completion"})
+	command.Short = "Print the script with which a shell completes commands, flags and built-in names"
+	command.Example = `  source <(rocelab completion bash)
+  rocelab completion fish > ~/.config/fish/completions/rocelab.fish`
+}
+
 // formatFlag adds --format. The first choice is the default.
 func formatFlag(command *cobra.Command, format *output.Format, choices ...output.Format) {
 	*format = choices[0]
@@ -121,6 +130,14 @@ func localFlag(command *cobra.Command) {
 // completeScenarios offers the built-in names. The shell offers files when none matches.
 func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return startingWith(typed, catalog.ScenarioNames()), cobra.ShellCompDirectiveDefault
+}
+
+// completeOneScenario is for commands whose later arguments, if any, are no scenarios.
+func completeOneScenario(command *cobra.Command, earlier []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(earlier) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return completeScenarios(command, earlier, typed)
 }
 
 func startingWith(typed string, names []string) []string {

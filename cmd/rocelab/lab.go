@@ -39,7 +39,7 @@ Exit codes: 0 done, 1 could not serve or COMMAND failed, 2 bad input.`,
 			}
 			return needs(`a scenario file, or a built-in that "rocelab scenarios" lists`)(command, arguments)
 		},
-		ValidArgsFunction: completeScenarios,
+		ValidArgsFunction: completeOneScenario,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			request.Scenario = arguments[0]
 			return lab.Do(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())

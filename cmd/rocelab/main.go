@@ -48,6 +48,7 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 	root.SetArgs(line[1:])
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !understood {
 		err = source.Problemf(source.Position{}, "%s\nSee %s --help.", strings.TrimSpace(err.Error()), command.CommandPath())

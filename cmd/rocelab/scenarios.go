@@ -25,7 +25,7 @@ func scenariosCommand() *cobra.Command {
 func listCommand(name, summary string) *cobra.Command {
 	var format output.Format
 	command := &cobra.Command{
-		Use: name, Short: summary, Args: cobra.NoArgs,
+		Use: name, Short: summary, Args: cobra.NoArgs, Example: "  rocelab scenarios list --format json",
 		RunE: func(command *cobra.Command, _ []string) error { return catalog.List(format, command.OutOrStdout()) },
 	}
 	formatFlag(command, &format, output.Text, output.JSON)
@@ -37,7 +37,7 @@ func showCommand() *cobra.Command {
 	var asNXOS bool
 	command := &cobra.Command{
 		Use:   "show NAME [--nxos [SWITCH]]",
-		Short: "Print a built-in scenario, or the values of a platform or NIC profile with their sources",
+		Short: "Print a built-in scenario, or a platform's or NIC's values with their sources",
 		Example: `  rocelab scenarios show dumbbell
   rocelab scenarios show n5624q --out case
   rocelab scenarios show connectx
@@ -49,7 +49,7 @@ func showCommand() *cobra.Command {
 			return cobra.MaximumNArgs(1)(command, arguments)
 		}),
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return startingWith(typed, catalog.Names()), cobra.ShellCompDirectiveNoFileComp
+			return startingWith(typed, catalog.Names()), cobra.ShellCompDirectiveDefault // --nxos takes a file too
 		},
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if asNXOS {

@@ -32,7 +32,7 @@ Exit codes: 0 done, 1 interrupted, stalled or a shard missing, 2 bad input, 3 an
   rocelab sweep fabric.yaml --vary nic.mtu=1024,2048,4096 --slurm --sbatch="--partition=cpu"`,
 		Args: cobra.MatchAll(needs(`a scenario file, or a built-in that "rocelab scenarios" lists`), cobra.ExactArgs(1),
 			func(*cobra.Command, []string) error { return checkSweepFlags(request) }),
-		ValidArgsFunction: completeScenarios,
+		ValidArgsFunction: completeOneScenario,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			request.Scenario = arguments[0]
 			return sweep.Do(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
