@@ -53,7 +53,7 @@ func (r *reader) readTopology() {
 }
 
 func (r *reader) readCPU(id int, folder string) {
-	if core := r.listIn(folder, "topology/thread_siblings_list"); core.Known {
+	if core := r.listIn(folder, "topology/thread_siblings_list"); core.V.Contains(id) { // any other list is damaged
 		r.EnsureCPU(id).Core = core
 		r.found("CPU topology", core.At)
 	}

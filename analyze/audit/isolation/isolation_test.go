@@ -177,6 +177,10 @@ func TestEachRuleFires(t *testing.T) {
 	}
 }
 
+func TestSiblingsThatLeaveOutTheirOwnCPUAreUnknown(t *testing.T) {
+	want(t, edited(t, "cpu2/topology/thread_siblings_list:2,10", "cpu2/topology/thread_siblings_list:0"), "unknown core-split")
+}
+
 func TestPeaksThatCoincideFail(t *testing.T) {
 	example, err := os.ReadFile("../../../docs/examples/hosts/overcommit/cluster.yaml")
 	if err != nil {
