@@ -44,7 +44,7 @@ type Waiver struct {
 func (o *outcome) document() Document {
 	verdict := o.verdict()
 	d := Document{
-		Envelope: output.NewEnvelope(false), Passed: o.passed(), Summary: strings.TrimSpace(verdict.Text + " " + verdict.Detail),
+		Envelope: output.NewEnvelope(o.lab.Simulated()), Passed: o.passed(), Summary: strings.TrimSpace(verdict.Text + " " + verdict.Detail),
 		Files: o.lab.Files, Benchmarks: o.benchmarks, Findings: []Finding{}, Waivers: []Waiver{},
 	}
 	for _, c := range o.findings {

@@ -48,8 +48,12 @@ func (o *outcome) verdict() report.Verdict {
 func (o *outcome) unconfirmed() bool { return slices.ContainsFunc(o.findings, audit.Claim.Unconfirmed) }
 
 func (o *outcome) page(full bool) *report.Page {
-	page := &report.Page{Verdict: o.verdict(), Title: fmt.Sprintf("Check of %s (read, not simulated). Switches: %d, hosts: %d, links: %d",
-		output.Plural(len(o.lab.Files), "file"), len(o.lab.Switches), len(o.lab.Hosts), len(o.lab.Links))}
+	basis := "read, not simulated"
+	if o.lab.Simulated() {
+		basis = "with simulated data"
+	}
+	page := &report.Page{Verdict: o.verdict(), Title: fmt.Sprintf("Check of %s (%s). Switches: %d, hosts: %d, links: %d",
+		output.Plural(len(o.lab.Files), "file"), basis, len(o.lab.Switches), len(o.lab.Hosts), len(o.lab.Links))}
 	add := func(heading string, claims []audit.Claim, full bool) {
 		if len(claims) > 0 {
 			page.Sections = append(page.Sections, report.Section{Heading: heading, Blocks: []report.Block{block(claims, full)}})

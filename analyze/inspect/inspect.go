@@ -73,9 +73,8 @@ func Do(ctx context.Context, request Request, stdout io.Writer) error {
 }
 
 func document(lab *collect.Lab) *Document {
-	simulated := slices.ContainsFunc(lab.Captures, func(c *pcap.Summary) bool { return c.Simulated })
 	d := &Document{
-		Envelope: output.NewEnvelope(simulated), Files: lab.Files, Skipped: remarks(lab.Skipped), Notes: remarks(lab.Notes),
+		Envelope: output.NewEnvelope(lab.Simulated()), Files: lab.Files, Skipped: remarks(lab.Skipped), Notes: remarks(lab.Notes),
 		Switches: []Switch{}, Hosts: output.OrEmpty(lab.Hosts), Cluster: lab.Cluster, Links: output.OrEmpty(lab.Links), Classes: output.OrEmpty(traces(lab)), Captures: output.OrEmpty(lab.Captures),
 	}
 	for _, s := range lab.Switches {
@@ -136,7 +135,7 @@ func (v view) title() string {
 			found = append(found, output.Count(kind.count)+" "+kind.many)
 		}
 	}
-	return fmt.Sprintf("Read %s: %s.", output.Plural(len(v.Files), "file"), cmp.Or(strings.Join(found, ", "), "no device"))
+	return fmt.Sprintf("Read %s: %s.", output.Plural(len(v.Files), "file")+either(" with simulated data", "")(v.Simulated()), cmp.Or(strings.Join(found, ", "), "no device"))
 }
 
 func (v view) linkTable() report.Table {
