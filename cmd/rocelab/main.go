@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -52,6 +53,9 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !understood {
 		err = source.Problemf(source.Position{}, "%s\nSee %s --help.", strings.TrimSpace(err.Error()), command.CommandPath())
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted before there was an answer")
 	}
 	if err != nil {
 		output.WriteError(stderr, err)

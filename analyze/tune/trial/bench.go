@@ -4,7 +4,6 @@ package trial
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 
@@ -68,8 +67,6 @@ type runKey struct {
 	seed     uint64
 }
 
-var errInterrupted = errors.New("interrupted before there was an answer")
-
 // Try returns a record for each setting of the plan.
 func (b *Bench) Try(ctx context.Context, plan Plan) ([]goal.Record, error) {
 	var keys []runKey
@@ -87,9 +84,7 @@ func (b *Bench) Try(ctx context.Context, plan Plan) ([]goal.Record, error) {
 	samples, err := batch.Map(ctx, b.Pool, len(keys), func(job *batch.Job) (*goal.Sample, error) {
 		return b.run(ctx, keys[job.Index], settings[job.Index], plan.Cutoff, job.Options(plan.Doing))
 	})
-	if ctx.Err() != nil {
-		return nil, errInterrupted
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	b.keep(keys, samples)
