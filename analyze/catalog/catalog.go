@@ -150,10 +150,7 @@ func export(files map[string][]byte, folder string, stdout io.Writer) (err error
 	t := output.NewTerminal(stdout)
 	for _, name := range names {
 		path := filepath.Join(folder, name)
-		if err := output.WriteFile(path, func(w io.Writer) error {
-			_, err := w.Write(files[name])
-			return err
-		}); err != nil {
+		if err := output.WriteTextFile(path, string(files[name])); err != nil {
 			return errors.Join(err, t.Flush())
 		}
 		t.Line("wrote " + path)

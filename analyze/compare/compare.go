@@ -46,7 +46,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	progress := request.Progress(stderr)
+	progress := output.ProgressUnless(request.Quiet, stderr)
 	c, err := Compare(ctx, s, o, request, batch.NewMeter(progress, request.Runs()))
 	if progress.Close(); err != nil {
 		return err
@@ -56,14 +56,6 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 
 // Runs returns the number of runs in a comparison.
 func (r Request) Runs() int { return cmp.Or(r.Seeds, UsualSeeds) }
-
-// Progress returns nil for a quiet request.
-func (r Request) Progress(stderr io.Writer) *output.Progress {
-	if r.Quiet {
-		return nil
-	}
-	return output.NewProgress(stderr)
-}
 
 // Read loads both sides and matches them. It refuses outputs that would replace an input.
 func (r Request) Read(ctx context.Context, stderr io.Writer) (*scenarios.Scenario, *Observation, error) {

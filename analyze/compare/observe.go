@@ -2,11 +2,10 @@ package compare
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/twin"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -50,7 +49,7 @@ func Observe(s *scenarios.Scenario, lab *collect.Lab) (*Observation, error) {
 			return nil, source.Problemf(source.Position{}, "these files hold no port counters: add the output of show interface, or capture it with rocelab collect")
 		}
 		return nil, source.Problemf(source.Position{}, "no counter belongs to a port of %s: the capture has %s, and the scenario %s. "+
-			"Give the devices the same names, or make the scenario with rocelab import", s.Name, Some(o.Match.OnlyInCapture), Some(o.Match.OnlyInScenario))
+			"Give the devices the same names, or make the scenario with rocelab import", s.Name, some(o.Match.OnlyInCapture), some(o.Match.OnlyInScenario))
 	}
 	if timed := slices.DeleteFunc(slices.Clone(o.Intervals), func(t unit.Time) bool { return t == 0 }); len(timed) > 0 {
 		slices.Sort(timed)
@@ -79,11 +78,4 @@ func (o *Observation) Twin(s *scenarios.Scenario) *twin.Twin {
 	return t
 }
 
-// Some spells the first few names of a list.
-func Some(names []string) string {
-	const most = 6
-	if len(names) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return output.Some(names, 6) }

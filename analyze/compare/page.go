@@ -42,13 +42,13 @@ func (c *Comparison) unmatched() report.List {
 	const most = 12
 	list := report.List(slices.Clone(c.Match.Remarks))
 	if names := c.Match.OnlyInCapture; len(names) > 0 {
-		list = append(list, "In the capture but not the scenario, and left out: "+Some(names)+".")
+		list = append(list, "In the capture but not the scenario, and left out: "+some(names)+".")
 	}
 	if names := c.Match.OnlyInScenario; len(names) > 0 {
-		list = append(list, "In the scenario, with no counters in the capture: "+Some(names)+".")
+		list = append(list, "In the scenario, with no counters in the capture: "+some(names)+".")
 	}
 	for _, d := range c.Match.Settings[:min(len(c.Match.Settings), most)] {
-		list = append(list, fmt.Sprintf("%s is %s in the capture and %s in the scenario, at %s.", d.Key, d.Observed, d.Scenario, Some(d.Ports)))
+		list = append(list, fmt.Sprintf("%s is %s in the capture and %s in the scenario, at %s.", d.Key, d.Observed, d.Scenario, some(d.Ports)))
 	}
 	if more := len(c.Match.Settings) - most; more > 0 {
 		list = append(list, fmt.Sprintf("%d more settings differ: --format json lists them.", more))

@@ -54,14 +54,14 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	b.peaks = peaksOf(ctx, s, o, request.Capture)
-	progress := request.Progress(stderr)
+	progress := output.ProgressUnless(request.Quiet, stderr)
 	b.meter = batch.NewMeter(progress, b.budget+request.Runs())
 	a, err := b.answer(ctx, o, request)
 	if progress.Close(); err != nil {
 		return err
 	}
 	if a.saved = request.Out; a.saved != "" {
-		if err := output.WriteFile(a.saved, func(w io.Writer) error { _, err := io.WriteString(w, a.file.Text); return err }); err != nil {
+		if err := output.WriteTextFile(a.saved, a.file.Text); err != nil {
 			return err
 		}
 	}

@@ -83,7 +83,7 @@ func (a *answer) pairing() []report.Block {
 			}
 		}
 		if from != nil {
-			table.Rows = append(table.Rows, report.Row(a.Fabric.PortName(receiver), compare.Some(from), rate.Short()))
+			table.Rows = append(table.Rows, report.Row(a.Fabric.PortName(receiver), output.Some(from, 6), rate.Short()))
 		}
 	}
 	var notes report.List

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rocelab/rocelab/analyze/inventory"
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/linux"
 	"github.com/rocelab/rocelab/collect/nxcli"
@@ -146,13 +147,7 @@ func (f *fleet) failures(snapshots int) error {
 	return errors.Join(faults...)
 }
 
-func someOf(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return output.Some(names, 8) }
 
 func (f *fleet) close() {
 	for _, d := range f.devices {

@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -122,10 +121,7 @@ func (f *files) write(l *Lab) error {
 			return fmt.Errorf("cannot write the lab's credentials: %w", err)
 		}
 	}
-	return output.WriteFile(f.inventory, func(w io.Writer) error {
-		_, err := io.WriteString(w, f.written)
-		return err
-	})
+	return output.WriteTextFile(f.inventory, f.written)
 }
 
 // targets names the lab's own ssh_config, so that nothing in the user's applies.

@@ -4,7 +4,6 @@ package manual
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -45,8 +44,5 @@ func Update(path, target, results string) error {
 	if heading := strings.Index(old, "\n#"); heading >= 0 {
 		below = old[heading:]
 	}
-	return output.WriteFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, above+mark+"\n"+results+below)
-		return err
-	})
+	return output.WriteTextFile(path, above+mark+"\n"+results+below)
 }

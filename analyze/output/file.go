@@ -92,6 +92,14 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	return stream.Commit()
 }
 
+// WriteTextFile is WriteFile for content that is ready.
+func WriteTextFile(path, content string) error {
+	return WriteFile(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	})
+}
+
 const everyone = 0o666 // less the umask
 
 // destination looks ahead, as a rename would replace a pipe, a device or a link instead of writing through it.

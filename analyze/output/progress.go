@@ -39,6 +39,14 @@ func NewProgress(w io.Writer) *Progress {
 	return p
 }
 
+// ProgressUnless is NewProgress, or nil for a command that is to be quiet.
+func ProgressUnless(quiet bool, w io.Writer) *Progress {
+	if quiet {
+		return nil
+	}
+	return NewProgress(w)
+}
+
 // Update reports the share that is done, and what is being done.
 func (p *Progress) Update(done unit.Fraction, doing string) {
 	if p == nil {

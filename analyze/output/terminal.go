@@ -49,6 +49,14 @@ func Plural[N ~int | ~int64](n N, noun string) string {
 	return Count(n) + " " + noun
 }
 
+// Some lists the first few names, and counts the rest. It never says "and 1 more", which is no shorter.
+func Some(names []string, most int) string {
+	if len(names) > most+1 {
+		return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), Count(len(names)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
 // JoinKnown joins the parts that are not empty.
 func JoinKnown(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)

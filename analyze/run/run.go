@@ -62,10 +62,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	defer captures.discard()
-	var progress *output.Progress
-	if !request.Quiet {
-		progress = output.NewProgress(stderr)
-	}
+	progress := output.ProgressUnless(request.Quiet, stderr)
 	studies, err := simulateAll(ctx, loaded, request, gate, captures.taps(), progress)
 	progress.Close()
 	if err != nil {

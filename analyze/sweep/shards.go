@@ -24,7 +24,7 @@ func (s *study) runShard(ctx context.Context, stderr io.Writer) error {
 	if err := s.store.PutPart(store.Part{Sweep: s.sweep, Shard: s.Shard}); err != nil {
 		return fmt.Errorf("cannot write to the store: %w", err)
 	}
-	err := s.gather(ctx, s.Shard, true, s.progress(stderr))
+	err := s.gather(ctx, s.Shard, true, stderr)
 	if s.noteStore(stderr); err == nil && !s.Quiet {
 		note(stderr, "shard %s is in %s; when all are, use --merge in place of --shard", s.Shard, s.Store)
 	}
@@ -54,7 +54,7 @@ func (s *study) unfinished(shards int) (numbers []int, runs int) {
 
 // merge takes every run from the store, or says what to run again. The number of shards may be zero for unknown.
 func (s *study) merge(ctx context.Context, shards int, stderr io.Writer) error {
-	if err := s.gather(ctx, whole, false, s.progress(stderr)); err != nil {
+	if err := s.gather(ctx, whole, false, stderr); err != nil {
 		return err
 	}
 	if _, missing := s.unfinished(1); missing == 0 {
@@ -146,7 +146,7 @@ func (s *study) howToRerun(numbers []int, shards int) []string {
 
 // runOnSlurm submits the shards that lack runs, and merges.
 func (s *study) runOnSlurm(ctx context.Context, stderr io.Writer) error {
-	err := s.gather(ctx, whole, false, s.progress(stderr))
+	err := s.gather(ctx, whole, false, stderr)
 	s.noteStore(stderr)
 	if _, missing := s.unfinished(1); err != nil || missing == 0 {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -57,7 +58,8 @@ var whole = store.Shard{Number: 1, Of: 1}
 func shardOf(run, shards int) int { return run%shards + 1 }
 
 // gather takes what it can of a shard's runs from the store. With simulate, it makes the rest.
-func (s *study) gather(ctx context.Context, shard store.Shard, simulate bool, progress *output.Progress) error {
+func (s *study) gather(ctx context.Context, shard store.Shard, simulate bool, stderr io.Writer) error {
+	progress := output.ProgressUnless(s.Quiet, stderr)
 	defer progress.Close()
 	count := (s.runs() - shard.Number + shard.Of) / shard.Of
 	pool := batch.Pool{Workers: s.Threads, Meter: batch.NewMeter(progress, count)}

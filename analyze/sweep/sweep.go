@@ -72,7 +72,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	case s.Slurm:
 		err = s.runOnSlurm(ctx, stderr)
 	default:
-		err = s.gather(ctx, whole, true, s.progress(stderr))
+		err = s.gather(ctx, whole, true, stderr)
 		s.noteStore(stderr)
 	}
 	if err != nil {
@@ -124,13 +124,6 @@ func (s *study) openStore() (scratch string) {
 	scratch = filepath.Join(cache, "rocelab", "sweep-"+s.sweep.ID())
 	s.store = store.Open(scratch)
 	return scratch
-}
-
-func (s *study) progress(stderr io.Writer) *output.Progress {
-	if s.Quiet {
-		return nil
-	}
-	return output.NewProgress(stderr)
 }
 
 func note(stderr io.Writer, format string, args ...any) {

@@ -53,10 +53,7 @@ func Do(ctx context.Context, request Request, stdout, stderr io.Writer) error {
 	if err := errors.Join(err, checkBudget(budget, len(workloads)), request.CheckOutputs(inputsOf(workloads), request.Out)); err != nil {
 		return err
 	}
-	var progress *output.Progress
-	if !request.Quiet {
-		progress = output.NewProgress(stderr)
-	}
+	progress := output.ProgressUnless(request.Quiet, stderr)
 	bench := &trial.Bench{Workloads: workloads, Goal: g, Pool: batch.Pool{Workers: request.Threads, Meter: batch.NewMeter(progress, budget)}}
 	study, err := Search(ctx, bench, space, budget)
 	if progress.Close(); err != nil {

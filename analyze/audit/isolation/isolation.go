@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -115,14 +116,7 @@ func numbered(noun string, set seen.CPUSet) string {
 	return noun + "s " + set.Short()
 }
 
-// some names the first few, and counts the rest.
-func some(names []string) string {
-	const mostNamed = 3
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return output.Some(names, 3) }
 
 // The commands that supply what a rule lacks.
 const (

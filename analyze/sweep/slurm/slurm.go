@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -176,10 +175,7 @@ func (a Array) prepare() ([]string, error) {
 		return nil, fmt.Errorf("sbatch cannot write logs to a path with a backslash: choose another store than %s", folder)
 	}
 	file := filepath.Join(folder, "shard.sh")
-	err = output.WriteFile(file, func(w io.Writer) error {
-		_, err := io.WriteString(w, script)
-		return err
-	})
+	err = output.WriteTextFile(file, script)
 	return slices.Concat(
 		[]string{"--job-name=rocelab-sweep", "--output=" + filepath.Join(strings.ReplaceAll(folder, "%", "%%"), "%A_%a.log")},
 		a.Options,
