@@ -85,11 +85,8 @@ func Write[Document any](request Request, c *Comparison, page *report.Page, docu
 		return err
 	}
 	page.Footer = report.Footer{
-		Inputs: append([]string{request.Scenario}, request.Capture...),
-		Seed:   fmt.Sprintf("%d to %d", c.scenario.Seed, c.scenario.Seed+uint64(c.Seeds)-1),
-	}
-	for _, assumed := range c.scenario.Assumed() {
-		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(assumed))
+		Inputs: append([]string{request.Scenario}, request.Capture...), Assumed: c.scenario.Assumed(),
+		Seed: fmt.Sprintf("%d to %d", c.scenario.Seed, c.scenario.Seed+uint64(c.Seeds)-1),
 	}
 	return request.WriteReport(page, stderr)
 }

@@ -6,6 +6,7 @@ package report
 import (
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/finding"
+	"github.com/rocelab/rocelab/scenarios"
 )
 
 // A Page is a whole report. All its strings are plain text.
@@ -50,7 +51,15 @@ type Footer struct {
 }
 
 // An Assumption is a value that no source backs.
-type Assumption struct{ Key, Value, Basis string }
+type Assumption = scenarios.Assumption
+
+// InputsOf lists a scenario for a Footer: the files that it was read from, or its name if it is built in.
+func InputsOf(name string, files []string) []string {
+	if len(files) == 0 {
+		return []string{name + " (built in)"}
+	}
+	return files
+}
 
 // A Block is a Paragraph, List, Table, Code, Findings, Change, Charts, Folded or a figure.
 type Block interface {

@@ -105,9 +105,7 @@ func reportPage(ctx context.Context, studies []*study) (*report.Page, error) {
 			}
 		}
 		seeds = append(seeds, prefix+s.seeds())
-		if footer.Inputs = append(footer.Inputs, s.scenario.Inputs...); len(s.scenario.Inputs) == 0 {
-			footer.Inputs = append(footer.Inputs, s.scenario.Name+" (built in)")
-		}
+		footer.Inputs = append(footer.Inputs, report.InputsOf(s.scenario.Name, s.scenario.Inputs)...)
 		for _, a := range s.scenario.Assumed() {
 			footer.Assumed = append(footer.Assumed, report.Assumption{Key: prefix + a.Key, Value: a.Value, Basis: a.Basis})
 		}

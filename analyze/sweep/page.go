@@ -17,11 +17,9 @@ func (r *results) page(html bool) *report.Page {
 	page := &report.Page{
 		Title:   fmt.Sprintf("%s (simulated, %s, %s)", r.name, output.Plural(len(r.ran), "point"), r.seeds()),
 		Verdict: r.verdict(), Sections: r.mapSections(mapped, html),
-		Footer: report.Footer{Inputs: r.inputs},
+		Footer: report.Footer{Inputs: report.InputsOf(r.name, r.inputs), Assumed: r.assumed},
 	}
-	if _, page.Footer.Seed, _ = strings.Cut(r.seeds(), " "); len(r.inputs) == 0 {
-		page.Footer.Inputs = []string{r.name + " (built in)"}
-	}
+	_, page.Footer.Seed, _ = strings.Cut(r.seeds(), " ")
 	add := func(heading string, table report.Table) {
 		const mostUnfolded = 50
 		var block report.Block = table
@@ -40,9 +38,6 @@ func (r *results) page(html bool) *report.Page {
 	add(heading, r.pointTable(tabled, numbers))
 	add("Expectations", claims)
 	add("Skipped as impossible", r.skippedTable())
-	for _, a := range r.assumed {
-		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(a))
-	}
 	if len(r.assumed) > 0 && !html {
 		page.Sections = append(page.Sections, report.Section{Heading: "Assumed, not measured or documented", Blocks: []report.Block{
 			report.Paragraph(output.Plural(len(r.assumed), "hardware value") + ": --report and --format json give each with its basis."),

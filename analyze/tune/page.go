@@ -165,14 +165,18 @@ func (s *Study) assumed() (all []scenarios.Assumption) {
 	return all
 }
 
-func (a *answer) footer(request Request) report.Footer {
+func (a *answer) footer() report.Footer {
 	seed := a.bench.Workloads[0].Seed
 	footer := report.Footer{
-		Inputs: request.Scenarios,
-		Seed:   fmt.Sprintf("from %d for the search; %d to %d to confirm it", seed, seed+firstFreshSeed, seed+firstFreshSeed+uint64(len(a.today.fresh[0]))-1),
+		Assumed: a.assumed(),
+		Seed:    fmt.Sprintf("from %d for the search; %d to %d to confirm it", seed, seed+firstFreshSeed, seed+firstFreshSeed+uint64(len(a.today.fresh[0]))-1),
 	}
-	for _, assumed := range a.assumed() {
-		footer.Assumed = append(footer.Assumed, report.Assumption(assumed))
+	for _, w := range a.bench.Workloads {
+		for _, input := range report.InputsOf(w.Scenario.Name, w.Inputs) {
+			if !slices.Contains(footer.Inputs, input) {
+				footer.Inputs = append(footer.Inputs, input)
+			}
+		}
 	}
 	return footer
 }

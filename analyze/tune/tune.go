@@ -118,7 +118,7 @@ func (a *answer) write(request Request, stdout, stderr io.Writer) error {
 	})
 	if err == nil && request.WantsReport() {
 		page := a.page()
-		page.Footer = a.footer(request)
+		page.Footer = a.footer()
 		err = request.WriteReport(page, stderr)
 	}
 	if err == nil && a.outcome == GoalUnmet {
