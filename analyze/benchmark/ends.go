@@ -2,6 +2,7 @@ package benchmark
 
 import (
 	"cmp"
+	"net"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -77,9 +78,10 @@ func pairEnds(hosts []*seen.Host) (runs []*Run) {
 
 // findPeer takes the host that the command names, or else the only other one, if that ran no test of its own.
 func (r *Run) findPeer(sites []*site) {
+	namesAHost := r.shown.Peer != "" && net.ParseIP(r.shown.Peer) == nil
 	for _, s := range sites {
 		isNamed := s.Name.Known && strings.EqualFold(collect.ShortName(r.shown.Peer), collect.ShortName(s.Name.V))
-		if s.Host == r.Ends[0].host || !isNamed && (len(sites) > 2 || len(s.Benchmarks) > 0 || r.shown.Peer != "" && r.shown.Peer[0] > '9' && s.Name.Known) {
+		if s.Host == r.Ends[0].host || !isNamed && (len(sites) > 2 || len(s.Benchmarks) > 0 || namesAHost && s.Name.Known) {
 			continue
 		}
 		peer := s.endOf(&seen.Benchmark{})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rocelab/rocelab/analyze/compare"
 	"github.com/rocelab/rocelab/collect"
+	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/fabric/topology"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/scenarios"
@@ -26,7 +27,7 @@ type peak struct {
 func peaksOf(ctx context.Context, s *scenarios.Scenario, o *compare.Observation, paths []string) (peaks []peak) {
 	var first []string
 	for _, path := range paths {
-		first = append(first, filepath.Join(path, "000001"))
+		first = append(first, filepath.Join(path, capture.FolderName(1)))
 	}
 	before := map[topology.NodeID]unit.Bytes{}
 	first = slices.DeleteFunc(first, func(path string) bool { _, err := os.Stat(path); return err != nil })

@@ -84,7 +84,12 @@ func spellTally(t seen.Tally) string {
 func spellLimit(limit cpu.Amount) string { return cmp.Or(ifSet(limit, cpu.Amount.String), "none") }
 
 func workloadTable(all []*seen.Workload) report.Table {
-	rank := func(w *seen.Workload) int { return len(either("", "last")(w.Pinned)) }
+	rank := func(w *seen.Workload) int {
+		if w.Pinned {
+			return 0
+		}
+		return 1
+	}
 	slices.SortStableFunc(all, func(a, b *seen.Workload) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Used().V, a.Used().V)) })
 	table := report.Table{Header: []string{"Workload", "Pinned to", "Request", "Limit", "Used", "Throttled", "Waited"}}
 	for _, w := range all {

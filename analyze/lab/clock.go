@@ -13,7 +13,6 @@ import (
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim"
-	"github.com/rocelab/rocelab/sim/result"
 )
 
 const (
@@ -124,7 +123,7 @@ func (c *clock) takeStep(to unit.Time) (why string) {
 	whole := c.simulation.Readout()
 	c.now = whole.At
 	switch reason := c.simulation.Result().EndReason; {
-	case reason == result.Stalled || reason == result.Deadlock:
+	case reason.Stuck():
 		return "where the run ends: " + string(reason)
 	case c.once || whole.At == 0:
 		return "where the scenario ends"

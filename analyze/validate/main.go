@@ -11,12 +11,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/analyze/manual"
 	"github.com/rocelab/rocelab/analyze/output"
 )
@@ -69,20 +67,16 @@ func allChecks(caseFolders ...string) ([]check, error) {
 }
 
 func runAll(ctx context.Context, checks []check) ([]row, error) {
-	rows := make([][]row, len(checks))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range checks {
-		group.Go(func() (err error) {
-			if rows[i], err = c.run(ctx); err != nil {
-				return fmt.Errorf("%s: %w", c.name, err)
-			}
-			for j := range rows[i] {
-				rows[i][j].subject = c.name
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
+	rows, err := batch.Map(ctx, batch.Pool{}, len(checks), func(job *batch.Job) ([]row, error) {
+		c := checks[job.Index]
+		rows, err := c.run(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+		for i := range rows {
+			rows[i].subject = c.name
+		}
+		return rows, nil
+	})
 	return slices.Concat(rows...), err
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
+	"github.com/rocelab/rocelab/analyze/batch"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
@@ -22,7 +22,7 @@ func parse(yaml string) (*scenarios.Scenario, error) {
 // eachSeed simulates the scenario with seeds from 1.
 func eachSeed(ctx context.Context, scenario *scenarios.Scenario, seeds int, take func(*result.Run)) error {
 	for seed := 1; seed <= seeds; seed++ {
-		seeded, err := scenario.Vary(scenarios.Variation{Set: []scenarios.Override{{Path: "seed", Value: strconv.Itoa(seed)}}})
+		seeded, err := batch.Reseed(scenario, uint64(seed))
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ type Record []Samples
 func (g *Goal) Sample(f *fabric.Fabric, run *result.Run) *Sample {
 	s := &Sample{
 		Totals: run.Totals, DropsBy: counter.DropCount{}, objective: float64(run.Totals.PauseFrames),
-		Stuck: run.EndReason == result.Stalled || run.EndReason == result.Deadlock || len(run.Deadlocks) > 0,
+		Stuck: run.EndReason.Stuck() || len(run.Deadlocks) > 0,
 	}
 	if len(run.PauseRoots) > 0 {
 		s.Root = run.PauseRoots[0]
