@@ -49,7 +49,7 @@ func everyBlock(text string) *Page {
 			}}}},
 			{"Only in HTML", []Block{Folded{text, []Block{table}}, Charts(RunCharts(madeUpRun(text, 1000)))}},
 		},
-		Footer: Footer{[]string{text}, []Assumption{{text, text, text}}, text, []string{"rocelab", "run", text}},
+		Footer: Footer{[]string{text}, []Assumption{{Key: text, Value: text, Basis: text}}, text, []string{"rocelab", "run", text}},
 	}
 }
 
