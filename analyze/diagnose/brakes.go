@@ -85,13 +85,13 @@ func (f *facts) slowLink(nic port) []brake {
 	if !path.IsValid() {
 		return nil
 	}
-	limit, took := f.linkLimit(nic, path, settings.MTU.V), float64(f.drainOf(nic))
+	limit, mean, most := f.linkLimit(nic, path, settings.MTU.V), float64(f.meanInto(nic)), float64(f.drainOf(nic))
 	const low, high = 0.85, 1.15 // the estimate is of payload, and real links beat it a little
-	if limit >= f.payloadRate(nic) || f.Run == nil && (float64(limit) >= pcie.Leeway*float64(f.payloadRate(nic)) || took > high*float64(path.HardBound())) {
+	if limit >= f.payloadRate(nic) || f.Run == nil && (float64(limit) >= pcie.Leeway*float64(f.payloadRate(nic)) || mean > high*float64(path.HardBound())) {
 		return nil
 	}
 	b := brake{
-		what: "its PCIe link is too slow for its port", accounts: f.Run != nil || took >= low*float64(limit),
+		what: "its PCIe link is too slow for its port", accounts: f.Run != nil || most >= low*float64(limit) && 2*mean >= float64(limit),
 		purpose:    fmt.Sprintf("Give the NIC a PCIe link of %s, in a slot and with a card that can do that", f.roomyPath(nic, path).Link),
 		interrupts: "yes, the host must be shut down", lines: []string{f.linkCommand(nic)},
 	}

@@ -86,6 +86,11 @@ func TestASlowReceiverGetsItsHostsFix(t *testing.T) {
 	}
 }
 
+// DCQCN leaves the link idle between pauses, so that the NIC seems to take more than its PCIe link can carry.
+func TestALinkIsBlamedWhenSendersSlowDown(t *testing.T) {
+	says(t, examine(twinOf(t, capture(t, star, "duration=10ms", "hosts.h2.pcie.link=gen2 x8"))).Causes[0], "is that its PCIe link has trained down")
+}
+
 func TestALinkIsNotBlamedForWhatItCannotAccountFor(t *testing.T) {
 	// Gen2 x8 carries 26 Gb/s, and the host takes 5.
 	first := examine(twinOf(t, capture(t, star, slowDrain, "hosts.h2.pcie.link=gen2 x8"))).Causes[0]

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,9 +42,9 @@ func (d *Diagnosis) slowReceiver() {
 	if n := total(d.where(d.onSwitch), d.measure(seen.WatchdogShutdowns)).V; n > 0 {
 		c.Summary += " The PFC watchdog shuts a queue down " + plural(n, "time") + "."
 	}
-	if drain := d.drainOf(p); drain > 0 {
-		span := cmp.Or(when(d.Held(p.Peer()).V > 0, "While it had data to take"), "Over the whole interval")
-		c.Evidence = append(c.Evidence, reasoned("%s, %s took about %s on a link of %s.", span, d.name(p), drain.Short(), d.rate(p).Short())...)
+	if mean, most := d.meanInto(p), d.drainOf(p); mean > 0 {
+		c.Evidence = append(c.Evidence, reasoned("On a link of %s, %s took %s on average%s.", d.rate(p).Short(), d.name(p), mean.Short(),
+			when(most > mean, ", and at most "+most.Short()+" while it had data to take"))...)
 	}
 	if d.blameHosts(c); d.Run == nil {
 		c.plant = editNICs(nics, func(p port, nic *device.NIC) { nic.Receive.Drain.V = max(d.drainOf(p), d.rate(p)/10) })
@@ -54,14 +53,20 @@ func (d *Diagnosis) slowReceiver() {
 }
 
 // drainOf estimates how fast a NIC takes data: over the time that it received or paused, if that is
-// known, and otherwise over the whole interval, which errs on the low side.
+// known, which errs on the high side once senders slow down. Otherwise it is the mean.
 func (f *facts) drainOf(nic port) unit.Rate {
-	in, span := nic.Peer(), f.Interval.V.Microseconds()
-	if held := f.Held(in); held.V > 0 {
-		span = f.busy(in) + held.V
+	if in := nic.Peer(); f.Held(in).V > 0 {
+		return f.rateInto(nic, f.busy(in)+f.Held(in).V)
 	}
-	if span == 0 {
+	return f.meanInto(nic)
+}
+
+// meanInto is the least that a NIC can take, or zero if there is no interval.
+func (f *facts) meanInto(nic port) unit.Rate { return f.rateInto(nic, f.Interval.V.Microseconds()) }
+
+func (f *facts) rateInto(nic port, microseconds float64) unit.Rate {
+	if microseconds == 0 {
 		return 0
 	}
-	return unit.Rate(unit.Significant(8e6*f.data[in].V/span, 2))
+	return unit.Rate(unit.Significant(8e6*f.data[nic.Peer()].V/microseconds, 2))
 }
