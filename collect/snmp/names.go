@@ -46,6 +46,10 @@ var brackets = strings.NewReplacer("[", ".", "]", "")
 // lookUp finds the column of an OID in any of net-snmp's spellings: .1.3.6, iso.3.6, IF-MIB::ifName.7,
 // ifName.7, ifName[7] or the whole path of names.
 func lookUp(name string) (c column, suffix string, ok bool) {
+	const longest = 4096 // far above any column's, and each name in it costs a copy of the rest
+	if len(name) > longest {
+		return 0, "", false
+	}
 	if _, afterModule, found := strings.Cut(name, "::"); found {
 		name = afterModule
 	}

@@ -83,9 +83,10 @@ func TestOtherTextIsNoWalk(t *testing.T) {
 	for _, other := range []string{
 		"", "snmp-server view v .1.3.6.1.2.1.1.5.0 included", "$ snmpwalk leaf1 ifDescr.7", ".1.3.6.1.2.1.2.2.1.13.7 ifInDiscards",
 		".1.3.6.1.2.1.1.55.0 = STRING: x", "sysName.0 is the name of the switch", "1.3.6.1.2.1.1.5.0 sysName",
+		strings.Repeat("iso.", 1<<20) + "sysName.0 = STRING: x",
 	} {
 		if Holds(text.File{Text: other}) {
-			t.Errorf("%q is taken for a walk", other)
+			t.Errorf("%.80q is taken for a walk", other)
 		}
 	}
 }
