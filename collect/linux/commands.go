@@ -54,6 +54,8 @@ func named(paths string, names ...string) []string {
 // clock stands before counters, so that each read says when it was made, and after which boot.
 const clock = "/proc/sys/kernel/random/boot_id /proc/uptime"
 
+const kernelArguments = "/proc/cmdline"
+
 // The queries that give the names for the others. They are made first, and again with each round of settings.
 var (
 	rdmaLinks = Query{Forms: append(tool("rdma link show"), "ibdev2netdev"), Setting: true}
@@ -89,7 +91,7 @@ var queries = []Query{
 	{Forms: named(clock+" /sys/fs/cgroup", append([]string{"boot_id", "uptime"}, sysroot.Names("/sys/fs/cgroup")...)...), Large: true},
 	{Forms: []string{"grep -sHE '^[0-9]|^[a-f0-9]+-|^(Name|PPid|Kthread|VmSize|Cpus_allowed_list|nonvoluntary_ctxt_switches):' " + clock + " /proc/[0-9]*/task/*/status"}, Large: true},
 	{Forms: []string{"grep -sHE '^0::|:cpuset:' /proc/[0-9]*/cgroup"}, Setting: true},
-	{Forms: files("-m 12 /proc/cmdline /proc/cpuinfo /proc/sys/kernel/numa_balancing"), Setting: true},
+	{Forms: files("-m 12 " + kernelArguments + " /proc/cpuinfo /proc/sys/kernel/numa_balancing"), Setting: true},
 	{Forms: named("/proc/irq", sysroot.Names("/proc/irq")...), Setting: true},
 	{Forms: named("/sys/devices/system/cpu /sys/devices/system/node", sysroot.Names("/sys/devices/system")...), Setting: true},
 	// Only a device's own folder, not the link to it, names the bridges above it.

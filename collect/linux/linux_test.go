@@ -219,3 +219,21 @@ func TestLocal(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestKernelArgumentsAreStoredWithoutPasswords(t *testing.T) {
+	const kept = "/proc/cmdline:iommu.passthrough=1 isolcpus=2-7 rd.iscsi.password="
+	answers := map[string]answer{}
+	for _, line := range linux.Commands(false) {
+		if strings.Contains(line, "/proc/cmdline") {
+			answers[line] = answer{out: kept + "hunter2\n"}
+		}
+	}
+	p, _ := serve(t, answers, false)
+	var stored string
+	for _, reply := range sshtest.Poll(t, p, true) {
+		stored += reply.Text
+	}
+	if stored != kept+"(secret)\n" {
+		t.Errorf("stored %q", stored)
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/remote"
+	"github.com/rocelab/rocelab/fabric/seen"
 )
 
 // A Poller reads one host. It is a capture.Poller.
@@ -101,7 +102,9 @@ func (p *Poller) ask(ctx context.Context, q Query) (capture.Reply, error) {
 		reply := capture.Reply{Via: p.via, Command: form, At: sent.Add(time.Since(sent) / 2), Unknown: whyUnknown(form, result)}
 		switch {
 		case reply.Unknown == "":
-			reply.Text = result.Stdout.String()
+			if reply.Text = result.Stdout.String(); strings.Contains(form, kernelArguments) {
+				reply.Text = seen.HideCredentials(reply.Text)
+			}
 			return reply, nil
 		case reply.Unknown == notInstalled:
 			p.missing[form] = true

@@ -11,9 +11,20 @@ type Cmdline []string
 
 var argument = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
 
+var (
+	secretValue = regexp.MustCompile(`(?i)((?:passw|secret|token|credential)[\w.-]*=)(?:"[^"\n]*"|\S)+`)
+	// secretLogin matches the user and password of a URL, or of dracut's netroot=iscsi: (dracut.cmdline(7)).
+	secretLogin = regexp.MustCompile(`(//|iscsi:)[^\s@:/]*:[^\s@]*@`)
+)
+
+// HideCredentials masks the passwords and tokens that a host booted from the network has among its kernel's arguments.
+func HideCredentials(arguments string) string {
+	return secretValue.ReplaceAllString(secretLogin.ReplaceAllString(arguments, "${1}(secret)@"), "${1}(secret)")
+}
+
 // ParseCmdline splits the arguments as the kernel does: it drops double quotes, and leaves what follows -- to init.
 func ParseCmdline(text string) (arguments Cmdline) {
-	for _, word := range argument.FindAllString(text, -1) {
+	for _, word := range argument.FindAllString(HideCredentials(text), -1) {
 		if word == "--" {
 			break
 		}
@@ -34,7 +45,7 @@ func (c Cmdline) Values(name string) (values []string) {
 
 // Has reports whether an argument, such as idle=poll or nosoftlockup, is there.
 func (c Cmdline) Has(word string) bool {
-	name, value, _ := strings.Cut(word, "=")
+	name, value, _ := strings.Cut(HideCredentials(word), "=")
 	return slices.Contains(c.Values(name), value)
 }
 
