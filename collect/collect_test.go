@@ -188,3 +188,26 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestABenchmarkOutlastsTheSharingOfItsJob(t *testing.T) {
+	const run = "$ ib_write_bw -d mlx5_0 --tclass=106 peer\n #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]\n 65536 5000 92.50 92.40 0.176239\n"
+	lab := read(t, folderOf(t, files{"gpu1/a.txt": counters, "gpu2/a.txt": counters, "ib_write_bw.txt": run}))
+	var got []string
+	for _, h := range lab.Hosts {
+		got = append(got, fmt.Sprintf("%s: %d jobs, %d runs", h.Name.V, len(h.Jobs), len(h.Benchmarks)))
+	}
+	same(t, "hosts", got, []string{"gpu1: 1 jobs, 0 runs", "gpu2: 1 jobs, 0 runs", ": 0 jobs, 1 runs"})
+}
+
+func TestALogOfTooManyDevicesIsRefused(t *testing.T) {
+	for _, part := range []string{"[root@node%d ~]# cat /proc/cmdline\nBOOT_IMAGE=/vmlinuz\n", "leaf%d# show version\nNXOS: version 9\n"} {
+		var log string
+		for i := range 256 {
+			log += fmt.Sprintf(part, i)
+		}
+		lab := read(t, folderOf(t, files{"log.txt": log}))
+		same(t, "devices", len(lab.Hosts)+len(lab.Switches), 256)
+		_, err := collect.Read(t.Context(), nil, text.File{Name: "log.txt", Text: log + fmt.Sprintf(part, 256)})
+		same(t, "error", fmt.Sprint(err), "log.txt: holds the output of more than 256 devices: save fewer in each file")
+	}
+}

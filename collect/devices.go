@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -24,19 +25,21 @@ type piece struct {
 	says    func() []string
 }
 
-func (r *reader) cut(file text.File) (pieces []*piece) {
+func (r *reader) cut(file text.File) (pieces []*piece, err error) {
 	parts := r.split(file)
 	for _, part := range parts {
 		if len(parts) > 1 && !r.holds(part) {
 			continue
 		}
 		p := &piece{reader: r, file: part, says: sync.OnceValue(func() []string { return r.claims(part) })}
-		if names := r.hostnames(part); len(names) > 0 {
+		if names := r.hostnames(part); len(names) > paste.MostDevices {
+			return nil, source.Problemf(source.Position{File: file.Name}, "holds the output of more than %d devices: save fewer in each file", paste.MostDevices)
+		} else if len(names) > 0 {
 			p.nameAs(names[0])
 		}
 		pieces = append(pieces, p)
 	}
-	return pieces
+	return pieces, nil
 }
 
 // nameAs takes the name that a piece gives itself, unless all devices that nobody has named answer to it.
@@ -92,7 +95,7 @@ func (l *Lab) add(pieces []*piece) (err error) {
 }
 
 // shareJobs gives a job's settings that belong to no host to each host that shows none of its own,
-// as a job runs with the same on all.
+// as a job runs with the same on all. Whatever else came with them stays a host of its own.
 func (l *Lab) shareJobs() {
 	isLoose := func(h *seen.Host) bool { return !h.Name.Known && len(h.NICs) == 0 && len(h.Jobs) > 0 }
 	hosts := slices.DeleteFunc(slices.Clone(l.Hosts), isLoose)
@@ -100,13 +103,19 @@ func (l *Lab) shareJobs() {
 		return
 	}
 	loose, isUsed := l.Hosts[slices.IndexFunc(l.Hosts, isLoose)], false
+	showsMore := len(loose.Benchmarks)+len(loose.PCI)+len(loose.SysfsNICs) > 0 || loose.Compute != nil || loose.CPUModel.Known
 	for _, h := range hosts {
 		if !slices.ContainsFunc(h.Jobs, func(job seen.JobClass) bool { return job.Scope == seen.OneJob }) {
-			h.Jobs, h.Sections, isUsed = append(h.Jobs, loose.Jobs...), append(h.Sections, loose.Sections...), true
+			if h.Jobs, isUsed = append(h.Jobs, loose.Jobs...), true; !showsMore {
+				h.Sections = append(h.Sections, loose.Sections...)
+			}
 		}
 	}
-	if isUsed {
+	if !isUsed {
+		return
+	}
+	l.note(loose.Jobs[0].ToS.At, "this names no host, so it is taken to hold for each host that shows no job of its own")
+	if loose.Jobs = nil; !showsMore {
 		l.Hosts = hosts
-		l.note(loose.Jobs[0].ToS.At, "this names no host, so it is taken to hold for each host that shows no job of its own")
 	}
 }

@@ -208,7 +208,10 @@ func (g *gathering) addText(file text.File) error {
 	}
 	found := readersOf(file)
 	for _, r := range found {
-		pieces := r.cut(file)
+		pieces, err := r.cut(file)
+		if err != nil {
+			return err
+		}
 		if r.refusal != nil && len(found) == 1 && len(pieces) == 1 {
 			if err := r.refusal(pieces[0].file); err != nil {
 				return unread{err}

@@ -171,13 +171,10 @@ func Hostnames(f text.File) []string {
 	return nil
 }
 
-// mostHosts bounds the cost of Split, each of whose files is as many lines long as the log.
-const mostHosts = 256
-
 // Split returns one file for each switch that f has prompts of. Other lines are blank, so line numbers hold.
 func Split(f text.File) []text.File {
 	sections, hosts := cut(f)
-	if len(hosts) < 2 || len(hosts) > mostHosts {
+	if len(hosts) < 2 || len(hosts) > paste.MostDevices {
 		return []text.File{f}
 	}
 	numbers := map[*host][]int{}

@@ -11,6 +11,10 @@ import (
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
+// MostDevices bounds the cost of dividing one log among the devices that its prompts name, as each one's part
+// keeps every line's place.
+const MostDevices = 256
+
 // A Line has no pager marks, escape sequences or control characters.
 type Line struct {
 	At     source.Position

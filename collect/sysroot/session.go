@@ -92,10 +92,11 @@ func hostKey(name string) string {
 }
 
 // Hostnames returns the hosts that a text names, in its prompts or in a listing of their hostname files.
+// It stops at one more than paste.MostDevices.
 func Hostnames(f text.File) (names []string) {
 	for _, b := range Blocks(f) {
 		for _, name := range b.hosts() {
-			if !slices.ContainsFunc(names, func(old string) bool { return hostKey(old) == hostKey(name) }) && len(names) < mostHosts {
+			if !slices.ContainsFunc(names, func(old string) bool { return hostKey(old) == hostKey(name) }) && len(names) <= paste.MostDevices {
 				names = append(names, name)
 			}
 		}
@@ -107,7 +108,7 @@ var listedHostname = regexp.MustCompile(hostnameFile + `:([\w.-]+)`)
 
 func (b Block) hosts() (names []string) {
 	if strings.Contains(b.Text, hostnameFile) {
-		for _, m := range listedHostname.FindAllStringSubmatch(b.Text, mostHosts) {
+		for _, m := range listedHostname.FindAllStringSubmatch(b.Text, -1) {
 			names = append(names, m[1])
 		}
 	}
@@ -117,12 +118,10 @@ func (b Block) hosts() (names []string) {
 	return names
 }
 
-const mostHosts = 256
-
-// Split returns a text for each host of a session that has several. Lines keep their numbers.
+// Split returns a text for each host of a session that has several, but not too many. Lines keep their numbers.
 func Split(f text.File) []text.File {
 	names := Hostnames(f)
-	if len(names) < 2 {
+	if len(names) < 2 || len(names) > paste.MostDevices {
 		return []text.File{f}
 	}
 	parts, lines := make([]strings.Builder, len(names)), make([]int, len(names))
