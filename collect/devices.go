@@ -2,9 +2,7 @@ package collect
 
 import (
 	"errors"
-	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rocelab/rocelab/collect/paste"
@@ -44,23 +42,10 @@ func (r *reader) cut(file text.File) (pieces []*piece, err error) {
 
 // nameAs takes the name that a piece gives itself, unless all devices that nobody has named answer to it.
 func (p *piece) nameAs(name string) {
-	if !slices.Contains([]string{"", "switch", "localhost"}, nameKey(name)) {
+	if !slices.Contains([]string{"", "switch", "localhost"}, seen.NameKey(name)) {
 		p.name, p.inText = name, true
 	}
 }
-
-// ShortName drops a name's domain, and the serial number that CDP puts after it.
-func ShortName(name string) string {
-	if _, err := netip.ParseAddr(name); err == nil {
-		return name
-	}
-	if cut := strings.IndexAny(name, ".("); cut > 0 {
-		name = name[:cut]
-	}
-	return strings.TrimSpace(name)
-}
-
-func nameKey(name string) string { return strings.ToLower(ShortName(name)) }
 
 func (g *gathering) makeDevices() error {
 	setFolders(g.pieces)
@@ -88,7 +73,7 @@ func (l *Lab) add(pieces []*piece) (err error) {
 	namer := pieces[max(slices.IndexFunc(pieces, func(p *piece) bool { return p.inText }), 0)]
 	if namer.name == "" {
 		*name = seen.Fact[string]{}
-	} else if nameKey(name.V) != nameKey(namer.name) {
+	} else if seen.NameKey(name.V) != seen.NameKey(namer.name) {
 		*name = seen.Shown(namer.name, source.Position{File: namer.file.Name})
 	}
 	return err

@@ -34,7 +34,7 @@ type Lab struct {
 	Skipped  []source.Problem // the files in folders that nothing reads
 	Notes    []source.Problem // what was read but could not be used
 
-	hostnames map[string]string // the names in a capture of devices that call themselves something else, by nameKey
+	hostnames map[string]string // the names in a capture of devices that call themselves something else, by seen.NameKey
 }
 
 // Remarks returns the notes and the first of the skipped files, for standard error.

@@ -3,7 +3,6 @@ package collect
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
@@ -60,7 +59,7 @@ func (e End) socket() socket {
 	case e.NIC != nil:
 		return socket{nic: e.NIC}
 	default:
-		return socket{device: nameKey(e.Device), port: strings.ToLower(cmp.Or(e.Port, e.MAC))}
+		return socket{device: seen.NameKey(e.Device), port: strings.ToLower(cmp.Or(e.Port, e.MAC))}
 	}
 }
 
@@ -102,18 +101,18 @@ func (l *Lab) connect(cables []cabling.Cable) {
 func (l *Lab) newPanel(cables []cabling.Cable) *patchPanel {
 	p := &patchPanel{l, map[string]*Switch{}, map[string]*seen.Host{}, map[string]End{}, map[socket]int{}}
 	for _, h := range l.Hosts {
-		p.hosts[nameKey(h.Name.V)] = h
+		p.hosts[seen.NameKey(h.Name.V)] = h
 		for _, n := range h.NICs {
 			p.byMAC[n.MAC.V] = End{Device: h.Name.V, Port: NICName(n), MAC: n.MAC.V, Host: h, NIC: n}
 		}
 	}
 	p.nameOnlySwitch(cables)
 	for _, s := range l.Switches {
-		p.switches[nameKey(s.Name.V)] = s
+		p.switches[seen.NameKey(s.Name.V)] = s
 	}
 	for own, name := range l.hostnames {
 		if p.switches[own] == nil && p.hosts[own] == nil {
-			p.switches[own], p.hosts[own] = p.switches[nameKey(name)], p.hosts[nameKey(name)]
+			p.switches[own], p.hosts[own] = p.switches[seen.NameKey(name)], p.hosts[seen.NameKey(name)]
 		}
 	}
 	delete(p.byMAC, "")
@@ -134,7 +133,7 @@ func (p *patchPanel) nameOnlySwitch(cables []cabling.Cable) {
 			case !p.cableEnd(end).IsSwitch:
 			case !name.Known:
 				name = seen.Shown(end.Device, c.At)
-			case nameKey(name.V) != nameKey(end.Device):
+			case seen.NameKey(name.V) != seen.NameKey(end.Device):
 				return
 			}
 		}
@@ -146,26 +145,19 @@ func switchEnd(s *Switch, port string) End {
 	return End{Device: s.Name.V, Port: nxos.CanonicalPort(port), IsSwitch: true, Switch: s}
 }
 
-func asMAC(text string) string {
-	if mac, err := net.ParseMAC(text); err == nil {
-		return mac.String()
-	}
-	return ""
-}
-
 func (p *patchPanel) neighbourEnd(n seen.Neighbour) End {
-	mac, port := cmp.Or(n.MAC, asMAC(n.Port)), n.Port
+	mac, port := cmp.Or(n.MAC, seen.MAC(n.Port)), n.Port
 	if end, ok := p.byMAC[mac]; ok {
 		return end
 	}
-	if asMAC(port) != "" { // lldpd then gives the netdev as the description
+	if seen.MAC(port) != "" { // lldpd then gives the netdev as the description
 		if port = n.PortDescription; strings.ContainsAny(port, " ,") {
 			port = ""
 		}
 	}
 	// A server that runs containers says that it is a bridge, but it names its port by an address.
 	end := p.end(n.System, port, n.IsSwitch.V && mac == "")
-	if chassis, ok := p.byMAC[asMAC(n.Chassis)]; ok && end.Host == nil && !end.IsSwitch {
+	if chassis, ok := p.byMAC[seen.MAC(n.Chassis)]; ok && end.Host == nil && !end.IsSwitch {
 		end = hostEnd(chassis.Host, port) // the chassis address is that of any one of its NICs
 	}
 	if end.IsSwitch {
@@ -176,23 +168,23 @@ func (p *patchPanel) neighbourEnd(n seen.Neighbour) End {
 }
 
 func (p *patchPanel) cableEnd(e cabling.End) End {
-	if end, ok := p.byMAC[asMAC(e.Port)]; ok {
+	if end, ok := p.byMAC[seen.MAC(e.Port)]; ok {
 		return end
 	}
 	return p.end(e.Device, e.Port, e.InSwitchColumn)
 }
 
 func (p *patchPanel) end(device, port string, saysSwitch bool) End {
-	if s := p.switches[nameKey(device)]; s != nil {
+	if s := p.switches[seen.NameKey(device)]; s != nil {
 		return switchEnd(s, port)
 	}
-	if h := p.hosts[nameKey(device)]; h != nil {
+	if h := p.hosts[seen.NameKey(device)]; h != nil {
 		return hostEnd(h, port)
 	}
 	if saysSwitch || IsFrontPort(port) && strings.Contains(port, "/") {
-		return End{Device: ShortName(device), Port: nxos.CanonicalPort(port), IsSwitch: true}
+		return End{Device: seen.ShortName(device), Port: nxos.CanonicalPort(port), IsSwitch: true}
 	}
-	return End{Device: ShortName(device), Port: port}
+	return End{Device: seen.ShortName(device), Port: port}
 }
 
 func hostEnd(h *seen.Host, port string) End {
@@ -237,7 +229,7 @@ func (p *patchPanel) reconcile(first *Link, second Link, side int) {
 	samePort := far.socket() == other.socket() || !far.IsSwitch && (far.NIC == nil || other.NIC == nil)
 	switch {
 	case other.Device == "" && other.NIC == nil && !other.IsSwitch:
-	case nameKey(far.Device) != nameKey(other.Device) || !samePort:
+	case seen.NameKey(far.Device) != seen.NameKey(other.Device) || !samePort:
 		p.note(second.At, "%s goes to %s here, but to %s at %s, which is used", second.Ends[side], other, far, first.At)
 	default:
 		first.Rate, first.Delay, first.Channel = cmp.Or(first.Rate, second.Rate), cmp.Or(first.Delay, second.Delay), cmp.Or(first.Channel, second.Channel)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -93,7 +94,7 @@ func (g *gathering) addTallied() error {
 func (g *gathering) takePieces(isHost bool, names ...string) (taken []*piece) {
 	g.pieces = slices.DeleteFunc(g.pieces, func(p *piece) bool {
 		isIts := p.name != "" && p.isOfSwitches() != isHost &&
-			slices.ContainsFunc(names, func(name string) bool { return nameKey(name) == nameKey(p.name) })
+			slices.ContainsFunc(names, func(name string) bool { return seen.NameKey(name) == seen.NameKey(p.name) })
 		if isIts {
 			taken = append(taken, p)
 		}

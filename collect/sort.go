@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rocelab/rocelab/fabric/seen"
 )
 
 func foldersOf(p *piece) []string {
@@ -36,24 +38,24 @@ func (g *gathering) nameFromPaths() {
 	known := map[string]named{}
 	for _, cable := range g.cables {
 		for _, end := range cable.Ends {
-			known[nameKey(end.Device)] = named{name: end.Device}
+			known[seen.NameKey(end.Device)] = named{name: end.Device}
 		}
 	}
 	for _, tally := range g.tallies {
 		for _, d := range tally.devices {
-			known[nameKey(d.name)] = named{name: d.name}
+			known[seen.NameKey(d.name)] = named{name: d.name}
 		}
 	}
 	for _, p := range g.pieces {
 		if p.name != "" {
-			known[nameKey(p.name)] = named{p.name, p.reader}
+			known[seen.NameKey(p.name)] = named{p.name, p.reader}
 		}
 	}
 	for _, p := range g.pieces {
 		folders := slices.Clone(p.folders)
 		slices.Reverse(folders)
 		for _, candidate := range slices.Concat(runsOfWords(filepath.Base(p.file.Name)), folders) {
-			if found, ok := known[nameKey(candidate)]; ok && p.name == "" && cmp.Or(found.by, p.reader).isOfSwitches() == p.isOfSwitches() {
+			if found, ok := known[seen.NameKey(candidate)]; ok && p.name == "" && cmp.Or(found.by, p.reader).isOfSwitches() == p.isOfSwitches() {
 				p.name = found.name
 			}
 		}
@@ -93,7 +95,7 @@ func deviceIn(name string) string {
 			break
 		}
 	}
-	return numberedName.FindString(ShortName(name))
+	return numberedName.FindString(seen.ShortName(name))
 }
 
 func (p *piece) label() string {
@@ -113,7 +115,7 @@ func nameFromPrefixes(pieces []*piece) {
 			if names[label] == nil {
 				names[label] = map[string]string{}
 			}
-			names[label][nameKey(p.name)] = p.name
+			names[label][seen.NameKey(p.name)] = p.name
 		}
 	}
 	for _, p := range pieces {
@@ -131,10 +133,10 @@ func nameFromPrefixes(pieces []*piece) {
 func conflict(pieces []*piece) bool {
 	name, nameless := "", false
 	for _, p := range pieces {
-		if p.name != "" && name != "" && nameKey(p.name) != name {
+		if p.name != "" && name != "" && seen.NameKey(p.name) != name {
 			return true
 		}
-		name, nameless = cmp.Or(name, nameKey(p.name)), nameless || p.name == ""
+		name, nameless = cmp.Or(name, seen.NameKey(p.name)), nameless || p.name == ""
 	}
 	if !nameless || len(pieces) == 1 {
 		return false
@@ -201,21 +203,21 @@ func sortOut(pieces []*piece, depth int, key string) (piles []pile) {
 func mergeByName(piles []pile) (devices [][]*piece) {
 	uses, index := map[string]int{}, map[string]int{}
 	for _, pile := range piles {
-		uses[nameKey(pile.key)]++
+		uses[seen.NameKey(pile.key)]++
 	}
 	for _, pile := range piles {
 		name := ""
 		for _, p := range pile.pieces {
 			name = cmp.Or(name, p.name)
 		}
-		if name == "" && uses[nameKey(pile.key)] == 1 && !notADevice.MatchString(word.FindString(pile.key)) {
+		if name == "" && uses[seen.NameKey(pile.key)] == 1 && !notADevice.MatchString(word.FindString(pile.key)) {
 			name = pile.key
 		}
 		pile.pieces[0].name = cmp.Or(pile.pieces[0].name, name)
-		if i, exists := index[nameKey(name)]; exists && name != "" {
+		if i, exists := index[seen.NameKey(name)]; exists && name != "" {
 			devices[i] = append(devices[i], pile.pieces...)
 		} else {
-			index[nameKey(name)], devices = len(devices), append(devices, pile.pieces)
+			index[seen.NameKey(name)], devices = len(devices), append(devices, pile.pieces)
 		}
 	}
 	return devices

@@ -65,7 +65,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 		l.Switches, own, sections = append(l.Switches, s), &s.Name, &s.Sections
 	}
 	if own.Known {
-		l.hostnames[nameKey(own.V)] = d.name
+		l.hostnames[seen.NameKey(own.V)] = d.name
 	}
 	*own = seen.Shown(d.name, at)
 	for _, fault := range problemsIn(err) {

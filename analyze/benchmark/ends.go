@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/analyze/audit"
-	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/fabric/pcie"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -80,7 +79,7 @@ func pairEnds(hosts []*seen.Host) (runs []*Run) {
 func (r *Run) findPeer(sites []*site) {
 	namesAHost := r.shown.Peer != "" && net.ParseIP(r.shown.Peer) == nil
 	for _, s := range sites {
-		isNamed := s.Name.Known && strings.EqualFold(collect.ShortName(r.shown.Peer), collect.ShortName(s.Name.V))
+		isNamed := s.Name.Known && strings.EqualFold(seen.ShortName(r.shown.Peer), seen.ShortName(s.Name.V))
 		if s.Host == r.Ends[0].host || !isNamed && (len(sites) > 2 || len(s.Benchmarks) > 0 || namesAHost && s.Name.Known) {
 			continue
 		}

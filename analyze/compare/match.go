@@ -62,7 +62,7 @@ func newMatcher(s *scenarios.Scenario, lab *collect.Lab, o *Observation) *matche
 }
 
 func (m *matcher) node(name string, isSwitch bool) (topology.NodeID, bool) {
-	for _, spelling := range []string{name, collect.ShortName(name)} {
+	for _, spelling := range []string{name, seen.ShortName(name)} {
 		if id, found := m.nodes[nameKey(spelling)]; found && name != "" && m.scenario.Fabric.Nodes[id].IsSwitch == isSwitch {
 			return id, true
 		}

@@ -137,7 +137,7 @@ func (in *inputs) vary() (err error) {
 
 // switchNamed returns nothing for a name that no switch of the scenario has.
 func (in *inputs) switchNamed(name string) string {
-	name = collect.ShortName(name)
+	name = seen.ShortName(name)
 	if slices.ContainsFunc(in.scenario.Fabric.Nodes, func(n topology.Node) bool { return n.IsSwitch && strings.EqualFold(n.Name, name) }) {
 		return name
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/rocelab/rocelab/analyze/beside"
 	"github.com/rocelab/rocelab/analyze/inventory"
 	"github.com/rocelab/rocelab/analyze/output"
-	"github.com/rocelab/rocelab/collect"
 	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/linux"
 	"github.com/rocelab/rocelab/collect/nxcli"
 	"github.com/rocelab/rocelab/collect/secret"
 	"github.com/rocelab/rocelab/collect/snmp"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -56,7 +56,7 @@ func (r Request) targets(stderr io.Writer) (targets []target, err error) {
 	}
 	if r.Local {
 		name, _ := os.Hostname() // which is empty after an error
-		name = cmp.Or(collect.ShortName(name), "localhost")
+		name = cmp.Or(seen.ShortName(name), "localhost")
 		if i := slices.IndexFunc(targets, func(t target) bool { return strings.EqualFold(t.Name, name) }); i >= 0 {
 			return nil, source.Problemf(targets[i].At, "%s is this host, which --local reads too: leave out one of the two", name)
 		}

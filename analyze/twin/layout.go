@@ -128,7 +128,7 @@ func (l *layout) node(end collect.End) *node {
 		stem, list = "s", &l.switches
 	}
 	next := l.next[stem]
-	n.name = unused(l.names, tame(collect.ShortName(end.Device), notInName), stem, &next)
+	n.name = unused(l.names, tame(seen.ShortName(end.Device), notInName), stem, &next)
 	l.nodes[id], l.next[stem], *list = n, next, append(*list, n)
 	return n
 }

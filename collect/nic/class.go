@@ -166,7 +166,7 @@ func (r *reader) readNCCL(line string) bool {
 	}
 	r.close()
 	if host := ncclLine.FindStringSubmatch(before); host != nil {
-		r.writer = shortHost(host[1])
+		r.writer = seen.ShortName(host[1])
 	}
 	r.readVariables(message)
 	switch {

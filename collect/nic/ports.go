@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -149,8 +150,8 @@ func (r *reader) setModel(id string) {
 }
 
 func (r *reader) setMAC(address string) {
-	if mac, err := net.ParseMAC(address); err == nil && len(mac) == 6 {
-		r.nic().MAC = here(r, mac.String())
+	if mac := seen.MAC(address); mac != "" {
+		r.nic().MAC = here(r, mac)
 	}
 }
 

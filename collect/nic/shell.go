@@ -2,13 +2,13 @@ package nic
 
 import (
 	"cmp"
-	"net/netip"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/collect/paste"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -169,7 +169,7 @@ func (r *reader) runTool(args []string, piped, live bool) {
 func remoteHost(args []string) string {
 	for i := 0; i < len(args); i++ {
 		if arg := args[i]; !strings.HasPrefix(arg, "-") {
-			return shortHost(word(arg[strings.LastIndex(arg, "@")+1:]))
+			return seen.ShortName(word(arg[strings.LastIndex(arg, "@")+1:]))
 		} else if len(arg) == 2 && strings.ContainsAny(arg, "iloJpF") {
 			i++
 		}
@@ -177,16 +177,9 @@ func remoteHost(args []string) string {
 	return ""
 }
 
-func shortHost(name string) string {
-	if _, err := netip.ParseAddr(name); err != nil {
-		name, _, _ = strings.Cut(name, ".")
-	}
-	return name
-}
-
 // moveTo takes what a prompt shows. Many show only the folder's last name.
 func (s *shell) moveTo(host, folder string) {
-	if host = shortHost(host); host != "" && host != s.host {
+	if host = seen.ShortName(host); host != "" && host != s.host {
 		*s = shell{host: host}
 	}
 	if strings.HasPrefix(folder, "/") || folder != "" && folder != path.Base(s.folder) {

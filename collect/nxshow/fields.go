@@ -43,7 +43,7 @@ var fields = map[string]field{
 	"eth_bundle":         (*reader).setChannel,
 	"eth_members":        (*reader).addMembers,
 	"eth_hw_addr": func(r *reader, v string) {
-		if mac := macIn(v); mac != "" {
+		if mac := seen.MAC(v); mac != "" {
 			r.thePort().MAC = shown(r, mac)
 		}
 	},

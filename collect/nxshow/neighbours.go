@@ -2,7 +2,6 @@ package nxshow
 
 import (
 	"cmp"
-	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,14 +74,6 @@ func nameFromAbove(r *reader, match []string) {
 	}
 }
 
-// macIn returns s as aa:bb:cc:dd:ee:ff, or nothing if it is not a MAC address.
-func macIn(s string) string {
-	if mac, err := net.ParseMAC(s); err == nil && len(mac) == 6 {
-		return mac.String()
-	}
-	return ""
-}
-
 // addNeighbour files the neighbour under its port, in place of an earlier sight of it.
 func (r *reader) addNeighbour() {
 	n := r.neighbour
@@ -92,10 +83,10 @@ func (r *reader) addNeighbour() {
 	if n.Protocol.V == cdpProtocol {
 		n.System, _, _ = strings.Cut(n.System, "(") // the serial number follows
 	}
-	if macIn(n.System) != "" { // the brief table shows the chassis of what has no name
+	if seen.MAC(n.System) != "" { // the brief table shows the chassis of what has no name
 		n.System, n.Chassis = "", n.System
 	}
-	n.MAC, n.Chassis = macIn(n.Port), cmp.Or(macIn(n.Chassis), n.Chassis)
+	n.MAC, n.Chassis = seen.MAC(n.Port), cmp.Or(seen.MAC(n.Chassis), n.Chassis)
 	n.Port = cmp.Or(n.MAC, nxos.CanonicalPort(n.Port))
 	n.IsSwitch = IsSwitch(n.Neighbour, n.capabilities, n.software)
 	switch i := slices.IndexFunc(r.port.Neighbours, n.isSameAs); {

@@ -123,7 +123,7 @@ func short(port string) string {
 
 // dotted turns aa:bb:cc:dd:ee:ff into aabb.ccdd.eeff, and leaves anything else.
 func dotted(mac string) string {
-	if macIn(mac) != mac || mac == "" {
+	if seen.MAC(mac) != mac || mac == "" {
 		return mac
 	}
 	digits := strings.ReplaceAll(mac, ":", "")

@@ -24,10 +24,7 @@ func macIn(octets string) string {
 	if len(octets) == macLength {
 		return net.HardwareAddr(octets).String()
 	}
-	if mac, err := net.ParseMAC(loneDigit.ReplaceAllString(octets, "0$0")); err == nil && len(mac) == macLength {
-		return mac.String()
-	}
-	return ""
+	return seen.MAC(loneDigit.ReplaceAllString(octets, "0$0"))
 }
 
 // identifier reads a chassis's or a port's ID. Six octets are an address only if the subtype says so,

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"iter"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rocelab/rocelab/collect/paste"
 	"github.com/rocelab/rocelab/collect/text"
+	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 )
 
@@ -84,20 +84,13 @@ func Blocks(f text.File) (blocks []Block) {
 	return blocks
 }
 
-func hostKey(name string) string {
-	if name == "" || name[0] > '9' {
-		name, _, _ = strings.Cut(name, ".")
-	}
-	return strings.ToLower(name)
-}
-
 // Hostnames returns the hosts that a text names, in its prompts or in a listing of their hostname files.
-// It stops at one more than paste.MostDevices.
 func Hostnames(f text.File) (names []string) {
+	met := map[string]bool{}
 	for _, b := range Blocks(f) {
 		for _, name := range b.hosts() {
-			if !slices.ContainsFunc(names, func(old string) bool { return hostKey(old) == hostKey(name) }) && len(names) <= paste.MostDevices {
-				names = append(names, name)
+			if key := seen.NameKey(name); !met[key] {
+				met[key], names = true, append(names, name)
 			}
 		}
 	}
@@ -126,16 +119,17 @@ func Split(f text.File) []text.File {
 	}
 	parts, lines := make([]strings.Builder, len(names)), make([]int, len(names))
 	owner, number := 0, 0
-	own := func(name string) {
-		owner = max(slices.IndexFunc(names, func(old string) bool { return hostKey(old) == hostKey(name) }), 0)
+	placeOf := map[string]int{}
+	for i, name := range names {
+		placeOf[seen.NameKey(name)] = i
 	}
 	for _, b := range Blocks(f) {
 		if hosts := b.hosts(); hosts != nil {
-			own(hosts[0])
+			owner = placeOf[seen.NameKey(hosts[0])]
 		}
 		for line := range strings.Lines(f.Text[b.start:b.end]) {
 			if name, ok := strings.CutPrefix(line, hostnameFile+":"); ok {
-				own(strings.TrimSpace(name))
+				owner = placeOf[seen.NameKey(strings.TrimSpace(name))]
 			}
 			parts[owner].WriteString(strings.Repeat("\n", number-lines[owner]) + line)
 			number++

@@ -178,20 +178,9 @@ func (p *Pod) Annotation(key string, c *ContainerSpec) Setting {
 	return p.Annotations[key]
 }
 
-// SameHost compares two names of hosts, without their case and their domains.
-func SameHost(a, b string) bool {
-	short := func(name string) string {
-		if strings.Trim(name, "0123456789.") != "" {
-			name, _, _ = strings.Cut(name, ".")
-		}
-		return name
-	}
-	return a != "" && strings.EqualFold(short(a), short(b))
-}
-
 // Node returns the record of a host, or nil.
 func (c *Cluster) Node(name string) *Node {
-	if i := slices.IndexFunc(c.Nodes, func(n *Node) bool { return SameHost(n.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(c.Nodes, func(n *Node) bool { return sameHost(n.Name, name) }); i >= 0 {
 		return c.Nodes[i]
 	}
 	return nil

@@ -92,7 +92,7 @@ func (c *Cluster) Workloads(h *Host, isOnly bool) []*Workload {
 	hasRoom := isOnly && !slices.ContainsFunc(all, func(w *Workload) bool { return w.IsContainer() && (w.Container == nil || w.Container.Pod == "") })
 	for _, pod := range c.Pods {
 		node := cmp.Or(pod.Node, c.Placements[pod.Name])
-		isHere := SameHost(node, h.Name.V) || isOnly && !h.Name.Known && c.usesOneNode()
+		isHere := sameHost(node, h.Name.V) || isOnly && !h.Name.Known && c.usesOneNode()
 		if node != "" && !isHere && h.Name.Known {
 			continue
 		}
