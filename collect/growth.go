@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rocelab/rocelab/fabric/counter"
-	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -47,17 +45,8 @@ type meteredPort struct {
 	whyLost       string
 }
 
-// A subject is what a count counts, whatever its label.
-type subject struct {
-	measure  seen.Measure
-	priority counter.Reading[device.Priority]
-	group    counter.Reading[device.Group]
-}
-
-func subjectOf(c seen.Count) subject { return subject{c.Measure, c.Priority, c.Group} }
-
 type seriesKey struct {
-	subject
+	seen.Subject
 	command, label string
 }
 
@@ -200,7 +189,7 @@ func (m *meter) compare(r reading) (changes map[*meteredPort][]change, broken ma
 			if !isNew || count.Passing {
 				continue
 			}
-			c := change{series: port.seriesOf(seriesKey{subjectOf(count), a.command, count.Label}), now: count, nowAt: a.at}
+			c := change{series: port.seriesOf(seriesKey{count.Subject(), a.command, count.Label}), now: count, nowAt: a.at}
 			if c.round > 0 && c.restarts == m.restarts {
 				c.growth, c.follows = grown(c.last, count, shown.Rate.V, a.at.Sub(c.at))
 				if !c.follows && count.Value < c.last.Value {
@@ -285,7 +274,7 @@ func (m *meter) total() span {
 			}
 		}
 		for _, s := range port.series {
-			if m.intervals > 0 && whole.lost == "" && !has(counts, subjectOf(s.last)) {
+			if m.intervals > 0 && whole.lost == "" && !counts.Has(s.last.Subject()) {
 				whole.lost = "those of " + cmp.Or(port.name, "its NIC") + " " + cmp.Or(port.whyLost, "are not in every snapshot")
 			}
 		}
@@ -295,10 +284,6 @@ func (m *meter) total() span {
 		return span{lost: whole.lost}
 	}
 	return whole
-}
-
-func has(counts seen.Counts, like subject) bool {
-	return slices.ContainsFunc(counts, func(c seen.Count) bool { return subjectOf(c) == like })
 }
 
 // joined adds to the first span the counts that only the second has, if both cover the same time.
@@ -318,7 +303,7 @@ func joined(spans []span) (whole span, leftOut bool) {
 			continue
 		}
 		own := whole.ports[i].Counts
-		whole.ports[i].Counts = append(own, slices.DeleteFunc(port.Counts, func(c seen.Count) bool { return has(own, subjectOf(c)) })...)
+		whole.ports[i].Counts = append(own, slices.DeleteFunc(port.Counts, func(c seen.Count) bool { return own.Has(c.Subject()) })...)
 	}
 	for _, port := range whole.ports {
 		largestLast(port.Counts)
@@ -328,12 +313,12 @@ func joined(spans []span) (whole span, leftOut bool) {
 
 // largestLast orders the counts that share a subject as seen.Counts.Of needs, and moves no others.
 func largestLast(counts seen.Counts) {
-	last := make(map[subject]int, len(counts))
+	last := make(map[seen.Subject]int, len(counts))
 	for i, c := range counts {
-		if j, shared := last[subjectOf(c)]; shared && counts[j].Value > c.Value {
+		if j, shared := last[c.Subject()]; shared && counts[j].Value > c.Value {
 			counts[i], counts[j] = counts[j], c
 		}
-		last[subjectOf(c)] = i
+		last[c.Subject()] = i
 	}
 }
 

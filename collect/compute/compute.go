@@ -118,9 +118,3 @@ func tally(f *sysroot.File, find func(*sysroot.File) seen.Fact[string]) seen.Fac
 func tallyOf(f *sysroot.File, key string) seen.Fact[seen.Tally] {
 	return tally(f, func(read *sysroot.File) seen.Fact[string] { return field(read, key) })
 }
-
-func keep[T any](into *seen.Fact[T], shown seen.Fact[T]) {
-	if shown.Known {
-		*into = shown
-	}
-}

@@ -50,19 +50,19 @@ func (r *reader) readGroups() {
 }
 
 func (r *reader) readGroup(g *seen.ControlGroup, folder string) {
-	keep(&g.CPUs, r.listIn(folder, "cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"))
-	keep(&g.Memory, r.listIn(folder, "cpuset.mems.effective", "cpuset.effective_mems", "cpuset.mems"))
-	keep(&g.Weight, r.root.File(folder, "cpu.weight").Int())
-	keep(&g.Shares, r.root.File(folder, "cpu.shares").Int())
-	keep(&g.Pressure, r.pressureIn(r.root.File(folder, "cpu.pressure")))
+	g.CPUs.Take(r.listIn(folder, "cpuset.cpus.effective", "cpuset.effective_cpus", "cpuset.cpus"))
+	g.Memory.Take(r.listIn(folder, "cpuset.mems.effective", "cpuset.effective_mems", "cpuset.mems"))
+	g.Weight.Take(r.root.File(folder, "cpu.weight").Int())
+	g.Shares.Take(r.root.File(folder, "cpu.shares").Int())
+	g.Pressure.Take(r.pressureIn(r.root.File(folder, "cpu.pressure")))
 	if rdma := r.root.File(folder, "rdma.current"); rdma != nil {
 		g.OpensRDMA = seen.Shown(openHandle.MatchString(rdma.Text), rdma.At)
 	}
 	stat := r.root.File(folder, "cpu.stat")
-	keep(&g.Used, cmp.Or(tallyOf(stat, "usage_usec"), inMicroseconds(tally(r.root.File(folder, "cpuacct.usage"), (*sysroot.File).Fact))))
-	keep(&g.Periods, tallyOf(stat, "nr_periods"))
-	keep(&g.Throttled, tallyOf(stat, "nr_throttled"))
-	keep(&g.ThrottledTime, cmp.Or(tallyOf(stat, "throttled_usec"), inMicroseconds(tallyOf(stat, "throttled_time"))))
+	g.Used.Take(cmp.Or(tallyOf(stat, "usage_usec"), inMicroseconds(tally(r.root.File(folder, "cpuacct.usage"), (*sysroot.File).Fact))))
+	g.Periods.Take(tallyOf(stat, "nr_periods"))
+	g.Throttled.Take(tallyOf(stat, "nr_throttled"))
+	g.ThrottledTime.Take(cmp.Or(tallyOf(stat, "throttled_usec"), inMicroseconds(tallyOf(stat, "throttled_time"))))
 
 	quota := cmp.Or(r.root.File(folder, "cpu.max"), r.root.File(folder, "cpu.cfs_quota_us"))
 	words := strings.Fields(strings.Replace(quota.Value(), "max", "-1", 1) + " " + r.root.File(folder, "cpu.cfs_period_us").Value())

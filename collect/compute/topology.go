@@ -18,7 +18,7 @@ const (
 
 func (r *reader) readTopology() {
 	r.Offline = r.Offline.Or(r.listIn(cpuFolder, "offline").V)
-	keep(&r.Online, r.listIn(cpuFolder, "online"))
+	r.Online.Take(r.listIn(cpuFolder, "online"))
 	var offline []int
 	for _, folder := range r.root.Glob(cpuFolder + "/cpu[0-9]*") {
 		if id, ok := numberOf(folder); ok && id < seen.MostCPUs && r.root.File(folder, "online").Value() == "0" {

@@ -101,9 +101,7 @@ func readDevice(root *sysroot.Root, folder string) *seen.PCIDevice {
 func link(root *sysroot.Root, folder, which string) seen.Fact[pcie.Link] {
 	speed, width := root.File(folder, which+"_link_speed").Fact(), root.File(folder, which+"_link_width").Int()
 	digits, _, _ := strings.Cut(speed.V, "GT/s")
-	gigatransfers, _ := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	generation, _ := pcie.GenerationAt(gigatransfers)
-	if link := (pcie.Link{Generation: generation, Lanes: width.V}); link.IsValid() {
+	if link := pcie.LinkAt(digits, width.V); link.IsValid() {
 		return seen.Shown(link, speed.At)
 	}
 	return seen.Fact[pcie.Link]{}

@@ -78,10 +78,8 @@ func (r *reader) fields(piece string) {
 
 // link is unknown for a slot that is empty, and for a speed that this lspci is too old to name.
 func (r *reader) link(speed, width string) seen.Fact[pcie.Link] {
-	gigatransfers, _ := strconv.ParseFloat(strings.TrimSuffix(speed, "GT/s"), 64)
-	generation, _ := pcie.GenerationAt(gigatransfers)
 	lanes, _ := strconv.Atoi(width)
-	if link := (pcie.Link{Generation: generation, Lanes: lanes}); link.IsValid() {
+	if link := pcie.LinkAt(strings.TrimSuffix(speed, "GT/s"), lanes); link.IsValid() {
 		return seen.Shown(link, r.at)
 	}
 	return seen.Fact[pcie.Link]{}

@@ -79,12 +79,6 @@ func overlap(a, b *seen.NIC) bool {
 		slices.ContainsFunc(a.Counts, func(c seen.Count) bool { return labels[c.Label] })
 }
 
-func take[T any](into *seen.Fact[T], from seen.Fact[T]) {
-	if from.Known {
-		*into = from
-	}
-}
-
 func put[K comparable, V any](into *map[K]V, key K, value V) {
 	if *into == nil {
 		*into = map[K]V{}
@@ -106,24 +100,24 @@ func merge(into, from *seen.NIC) {
 			*name = *theirs[i]
 		}
 	}
-	take(&into.MAC, from.MAC)
-	take(&into.Driver, from.Driver)
-	take(&into.Model, from.Model)
-	take(&into.Firmware, from.Firmware)
+	into.MAC.Take(from.MAC)
+	into.Driver.Take(from.Driver)
+	into.Model.Take(from.Model)
+	into.Firmware.Take(from.Firmware)
 	if len(from.Stored) == 0 || !into.InfiniBand.Known {
-		take(&into.InfiniBand, from.InfiniBand)
+		into.InfiniBand.Take(from.InfiniBand)
 	}
-	take(&into.Up, from.Up)
-	take(&into.Rate, from.Rate)
-	take(&into.MTU, from.MTU)
-	take(&into.TrustsDSCP, from.TrustsDSCP)
-	take(&into.PriorityOf, from.PriorityOf)
-	take(&into.PFCPriorities, from.PFCPriorities)
-	take(&into.LinkPause, from.LinkPause)
-	take(&into.FirmwareDCBX, from.FirmwareDCBX)
-	take(&into.CableMetres, from.CableMetres)
-	take(&into.RunsDCQCN, from.RunsDCQCN)
-	take(&into.StartsOn, from.StartsOn)
+	into.Up.Take(from.Up)
+	into.Rate.Take(from.Rate)
+	into.MTU.Take(from.MTU)
+	into.TrustsDSCP.Take(from.TrustsDSCP)
+	into.PriorityOf.Take(from.PriorityOf)
+	into.PFCPriorities.Take(from.PFCPriorities)
+	into.LinkPause.Take(from.LinkPause)
+	into.FirmwareDCBX.Take(from.FirmwareDCBX)
+	into.CableMetres.Take(from.CableMetres)
+	into.RunsDCQCN.Take(from.RunsDCQCN)
+	into.StartsOn.Take(from.StartsOn)
 	takeAll(&into.QueueOf, from.QueueOf)
 	takeAll(&into.BufferOf, from.BufferOf)
 	takeAll(&into.Reacts, from.Reacts)

@@ -222,12 +222,7 @@ func (r *reader) class() *seen.Class {
 	if !r.group.Known {
 		return &seen.Class{}
 	}
-	port := r.thePort()
-	i, found := slices.BinarySearchFunc(port.Classes, r.group.V, func(c *seen.Class, g device.Group) int { return int(c.Group - g) })
-	if !found {
-		port.Classes = slices.Insert(port.Classes, i, &seen.Class{Group: r.group.V})
-	}
-	return port.Classes[i]
+	return r.thePort().EnsureClass(r.group.V)
 }
 
 func ofPort(m seen.Measure, label string) field {

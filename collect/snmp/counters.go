@@ -76,15 +76,9 @@ func (t tally) count(row reading) seen.Count {
 
 func sum(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 
-func alike(c seen.Count) func(seen.Count) bool {
-	return func(o seen.Count) bool {
-		return o.Measure == c.Measure && o.Priority == c.Priority && o.Group == c.Group
-	}
-}
-
 // add leaves a count alone that the port has already, from a show command or a better object.
 func add(port *seen.SwitchPort, c seen.Count) {
-	if !slices.ContainsFunc(port.Counts, alike(c)) {
+	if !port.Counts.Has(c.Subject()) {
 		port.Counts = append(port.Counts, c)
 	}
 }
@@ -139,7 +133,7 @@ func (r *reader) readGroups() {
 	}
 	for port, row := range r.ofPorts(csqGroupDropType) {
 		if row.index[2] < device.Groups && (row.number == dropClass || row.number == noDropClass) {
-			r.readClass(classOf(port, device.Group(row.index[2])), row)
+			r.readClass(port.EnsureClass(device.Group(row.index[2])), row)
 		}
 	}
 }
@@ -155,20 +149,11 @@ func (r *reader) addOfGroup(port *seen.SwitchPort, t groupTally, row reading) {
 		part, _ := r.get(csqGroupStatsValue, row.index)
 		c.Value = sum(c.Value, part.number)
 	}
-	isAlike := alike(c)
-	place := slices.IndexFunc(port.Counts, func(o seen.Count) bool { return isAlike(o) && o.Value > c.Value })
+	place := slices.IndexFunc(port.Counts, func(o seen.Count) bool { return o.Subject() == c.Subject() && o.Value > c.Value })
 	if place < 0 {
 		place = len(port.Counts)
 	}
 	port.Counts = slices.Insert(port.Counts, place, c)
-}
-
-func classOf(port *seen.SwitchPort, group device.Group) *seen.Class {
-	i, found := slices.BinarySearchFunc(port.Classes, group, func(c *seen.Class, g device.Group) int { return cmp.Compare(c.Group, g) })
-	if !found {
-		port.Classes = slices.Insert(port.Classes, i, &seen.Class{Group: group})
-	}
-	return port.Classes[i]
 }
 
 // readClass meets the inbound row first, and that is the one that holds the thresholds.

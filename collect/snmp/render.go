@@ -8,8 +8,6 @@ import (
 
 	"github.com/gosnmp/gosnmp"
 
-	"github.com/rocelab/rocelab/fabric/counter"
-	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
@@ -125,17 +123,12 @@ func (v *view) addCounts(ifIndex uint32, port *seen.SwitchPort) {
 	for _, t := range queueTallies {
 		ofPort(t, index{ifIndex, 1})
 	}
-	type key struct {
-		measure  seen.Measure
-		priority counter.Reading[device.Priority]
-		group    counter.Reading[device.Group]
-	}
-	done := make(map[key]bool, len(port.Counts))
+	done := make(map[seen.Subject]bool, len(port.Counts))
 	for _, c := range slices.Backward(port.Counts) {
-		if done[key{c.Measure, c.Priority, c.Group}] {
+		if done[c.Subject()] {
 			continue
 		}
-		done[key{c.Measure, c.Priority, c.Group}] = true
+		done[c.Subject()] = true
 		if i := slices.IndexFunc(priorityTallies, func(t tally) bool { return t.measure == c.Measure }); i >= 0 {
 			v.number(priorityTallies[i].parts[0], index{ifIndex, uint32(c.Priority.V)}, c.Value, c.Priority.Known)
 		} else if i := slices.IndexFunc(groupTallies, func(t groupTally) bool { return t.measure == c.Measure }); i >= 0 {

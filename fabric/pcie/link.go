@@ -32,10 +32,10 @@ var generations = [...]generation{
 	6: {64 * unit.Gbps, 256, 242, 115},
 }
 
-// GenerationAt returns the generation that runs at so many GT/s, as lspci and sysfs give a speed.
-func GenerationAt(gigatransfers float64) (int, bool) {
-	i := slices.IndexFunc(generations[1:], func(g generation) bool { return g.transfers.Gigabits() == gigatransfers })
-	return i + 1, i >= 0
+// LinkAt returns the link that runs at so many GT/s, as lspci and sysfs give a speed. It may not be valid.
+func LinkAt(gigatransfers string, lanes int) Link {
+	speed, _ := strconv.ParseFloat(strings.TrimSpace(gigatransfers), 64) // zero is no generation's
+	return Link{1 + slices.IndexFunc(generations[1:], func(g generation) bool { return g.transfers.Gigabits() == speed }), lanes}
 }
 
 // Gigatransfers returns the speed of a valid link, in GT/s.
@@ -67,8 +67,8 @@ func (l *Link) UnmarshalText(text []byte) error {
 	if parts := spelling.FindStringSubmatch(bare); parts != nil {
 		read.Generation, _ = strconv.Atoi(parts[1])
 		read.Lanes, _ = strconv.Atoi(parts[3])
-		if speed, err := strconv.ParseFloat(parts[2], 64); err == nil {
-			read.Generation, _ = GenerationAt(speed)
+		if parts[2] != "" {
+			read = LinkAt(parts[2], read.Lanes)
 		}
 	}
 	if !read.IsValid() {

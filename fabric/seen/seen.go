@@ -23,6 +23,13 @@ func Shown[T any](v T, at source.Position) Fact[T] { return Fact[T]{v, at, true}
 // IsZero lets a field tagged omitzero be left out of JSON when it is unknown.
 func (f Fact[T]) IsZero() bool { return !f.Known }
 
+// Take replaces f by a later reading, if that is known.
+func (f *Fact[T]) Take(later Fact[T]) {
+	if later.Known {
+		*f = later
+	}
+}
+
 // A Count is one counter of a port, or of one priority or group on it.
 type Count struct {
 	Measure  Measure                          `json:"measure"`
@@ -38,6 +45,16 @@ type Count struct {
 	// Passing is true of one that starts again with each event, so that two readings tell no growth.
 	Passing bool `json:"passing,omitempty"`
 }
+
+// A Subject is what a count counts, whatever its label.
+type Subject struct {
+	Measure  Measure
+	Priority counter.Reading[device.Priority]
+	Group    counter.Reading[device.Group]
+}
+
+// Subject returns what c counts.
+func (c Count) Subject() Subject { return Subject{c.Measure, c.Priority, c.Group} }
 
 // A Measure says what a counter counts.
 type Measure string
@@ -62,20 +79,26 @@ type Counts []Count
 
 // Of returns the last reading of a measure for the port as a whole.
 func (counts Counts) Of(m Measure) (Count, bool) {
-	return counts.last(Count{Measure: m})
+	return counts.last(Subject{Measure: m})
 }
 
 // OfPriority returns the last reading of a measure for one priority.
 func (counts Counts) OfPriority(m Measure, p device.Priority) (Count, bool) {
-	return counts.last(Count{Measure: m, Priority: counter.Of(p)})
+	return counts.last(Subject{Measure: m, Priority: counter.Of(p)})
 }
 
 // OfGroup returns the last reading of a measure for one group.
 func (counts Counts) OfGroup(m Measure, g device.Group) (Count, bool) {
-	return counts.last(Count{Measure: m, Group: counter.Of(g)})
+	return counts.last(Subject{Measure: m, Group: counter.Of(g)})
 }
 
-func (counts Counts) last(like Count) (Count, bool) {
+// Has reports whether any of the counts is of that subject.
+func (counts Counts) Has(s Subject) bool {
+	_, found := counts.last(s)
+	return found
+}
+
+func (counts Counts) last(like Subject) (Count, bool) {
 	for i := len(counts) - 1; i >= 0; i-- {
 		if c := &counts[i]; c.Priority == like.Priority && c.Group == like.Group && c.Measure == like.Measure {
 			return *c, true

@@ -1,7 +1,9 @@
 package seen
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rocelab/rocelab/fabric/counter"
@@ -79,6 +81,15 @@ type Class struct {
 	Kmax  Fact[unit.Bytes] `json:"kmax_bytes,omitzero"`
 	Pmax  Fact[int]        `json:"pmax_percent,omitzero"`
 	Depth Fact[unit.Bytes] `json:"depth_bytes,omitzero"` // at the instant of the command
+}
+
+// EnsureClass returns a group's settings, which it adds in their place if need be.
+func (p *SwitchPort) EnsureClass(group device.Group) *Class {
+	i, found := slices.BinarySearchFunc(p.Classes, group, func(c *Class, g device.Group) int { return cmp.Compare(c.Group, g) })
+	if !found {
+		p.Classes = slices.Insert(p.Classes, i, &Class{Group: group})
+	}
+	return p.Classes[i]
 }
 
 // A Pool is a part of the shared buffer, counted in cells.
