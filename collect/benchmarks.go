@@ -15,14 +15,7 @@ import (
 )
 
 var pciListing = &reader{
-	what: "lspci", holds: lspci.Holds, split: sysroot.Split, hostnames: sysroot.Hostnames, claims: lspci.Claims,
-	readHost: func(files []text.File, into *seen.Host) error {
-		var faults []error
-		for _, f := range files {
-			faults = append(faults, lspci.Read(f, into))
-		}
-		return errors.Join(faults...)
-	},
+	what: "lspci", holds: lspci.Holds, split: sysroot.Split, hostnames: sysroot.Hostnames, claims: lspci.Claims, readHost: readEach(lspci.Read),
 }
 
 var benchmarks = &reader{
@@ -32,15 +25,11 @@ var benchmarks = &reader{
 		return len(runs) > 0 || err != nil
 	},
 	claims: func(text.File) []string { return nil }, // a host may run any number
-	readHost: func(files []text.File, into *seen.Host) error {
-		var faults []error
-		for _, f := range files {
-			runs, err := runsIn(f)
-			into.AddBenchmarks(runs)
-			faults = append(faults, err)
-		}
-		return errors.Join(faults...)
-	},
+	readHost: readEach(func(f text.File, into *seen.Host) error {
+		runs, err := runsIn(f)
+		into.AddBenchmarks(runs)
+		return err
+	}),
 }
 
 func runsIn(f text.File) ([]*seen.Benchmark, error) {

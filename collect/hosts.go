@@ -57,7 +57,7 @@ func (g *gathering) addManifests(file text.File, isAlone bool) error {
 	} else if isAlone {
 		return err
 	}
-	g.lab.Skipped = append(g.lab.Skipped, problemsIn(err)...)
+	g.lab.Skipped = append(g.lab.Skipped, source.Problems(err)...)
 	return nil
 }
 
@@ -132,7 +132,7 @@ func (g *gathering) addSnapshotFolder(ctx context.Context, folder string) error 
 func (g *gathering) addBundle(path string, bundle *sysroot.Bundle) error {
 	g.take(path)
 	for _, manifest := range bundle.Manifests {
-		for _, fault := range problemsIn(kube.Read(manifest, &g.lab.Cluster)) {
+		for _, fault := range source.Problems(kube.Read(manifest, &g.lab.Cluster)) {
 			g.lab.note(fault.At, "%s", fault.Message)
 		}
 	}

@@ -182,10 +182,7 @@ func nicClaims(f text.File) (claims []string) {
 }
 
 func readNIC(files []text.File, into *seen.Host) error {
-	var faults []error
-	for _, f := range files {
-		faults = append(faults, nic.Read(f, into))
-	}
+	err := readEach(nic.Read)(files, into)
 	nic.Complete(into)
-	return errors.Join(faults...)
+	return err
 }

@@ -68,7 +68,7 @@ func (d *tallied) addTo(l *Lab, at source.Position, loose func(isHost bool, name
 		l.hostnames[seen.NameKey(own.V)] = d.name
 	}
 	*own = seen.Shown(d.name, at)
-	for _, fault := range problemsIn(err) {
+	for _, fault := range source.Problems(err) { // a reply that cannot be read costs only itself
 		l.note(fault.At, "%s", fault.Message)
 		*sections = append(*sections, seen.Section{At: fault.At, Kind: "a part of the reply", Skipped: fault.Message})
 	}
@@ -95,20 +95,6 @@ func addLoose(pieces []*piece, into *Switch) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-// problemsIn takes joined errors apart. A reply that cannot be read costs only itself.
-func problemsIn(err error) (problems []source.Problem) {
-	if all, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range all.Unwrap() {
-			problems = append(problems, problemsIn(err)...)
-		}
-	} else if problem, ok := errors.AsType[*source.Problem](err); ok {
-		problems = append(problems, *problem)
-	} else if err != nil {
-		problems = append(problems, source.Problem{Message: err.Error()})
-	}
-	return problems
 }
 
 func (d *tallied) refusals() (sections []seen.Section) {

@@ -28,21 +28,10 @@ func (p *problems) isNew(problem source.Problem) bool {
 
 // report records the faults in err, if any.
 func (p *problems) report(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, inner := range joined.Unwrap() {
-			p.report(inner)
+	for _, problem := range source.Problems(err) {
+		if p.count++; p.isNew(problem) {
+			p.faults = append(p.faults, problem)
 		}
-		return
-	}
-	if err == nil {
-		return
-	}
-	problem, ok := errors.AsType[*source.Problem](err)
-	if !ok {
-		problem = &source.Problem{Message: err.Error()}
-	}
-	if p.count++; p.isNew(*problem) {
-		p.faults = append(p.faults, *problem)
 	}
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -26,6 +27,20 @@ func (p *Problem) Error() string {
 		return p.Message
 	}
 	return p.At.String() + ": " + p.Message
+}
+
+// Problems takes joined errors apart. One that wraps no Problem gives one with no position.
+func Problems(err error) (problems []Problem) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, inner := range joined.Unwrap() {
+			problems = append(problems, Problems(inner)...)
+		}
+	} else if problem, ok := errors.AsType[*Problem](err); ok {
+		problems = append(problems, *problem)
+	} else if err != nil {
+		problems = append(problems, Problem{Message: err.Error()})
+	}
+	return problems
 }
 
 // Suggest words the fix for a name that is not among the known ones: the nearest if it is a likely
