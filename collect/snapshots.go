@@ -3,7 +3,6 @@ package collect
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/rocelab/rocelab/collect/capture"
@@ -25,17 +24,8 @@ func ReadSnapshots(snapshots []capture.Snapshot) (*Lab, error) {
 	return g.lab, nil
 }
 
-// Steps yields, for each snapshot of a capture folder, how the counters grew since the one before.
-func Steps(ctx context.Context, dir string) iter.Seq2[[]Growth, error] {
-	return func(yield func([]Growth, error) bool) {
-		if err := new(Tally).read(ctx, dir, func(step []Growth) bool { return yield(step, nil) }); err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
 // read adds the snapshots of a capture folder. A damaged one is passed over, unless all are.
-func (t *Tally) read(ctx context.Context, dir string, each func([]Growth) bool) error {
+func (t *Tally) read(ctx context.Context, dir string) error {
 	reader, err := capture.Open(dir)
 	if err != nil {
 		return err
@@ -49,8 +39,8 @@ func (t *Tally) read(ctx context.Context, dir string, each func([]Growth) bool) 
 		s, err := capture.ReadSnapshot(folder)
 		if problem, ok := errors.AsType[*source.Problem](err); ok {
 			damage, t.skipped = err, append(t.skipped, *problem)
-		} else if !each(t.Add(s)) {
-			return nil
+		} else {
+			t.Add(s)
 		}
 	}
 	if t.snapshots == 0 {
@@ -65,7 +55,7 @@ func (g *gathering) addCapture(ctx context.Context, dir string) error {
 	}
 	tally := &Tally{}
 	g.taken[absolute(dir)], g.tallies = true, append(g.tallies, tally)
-	return tally.read(ctx, dir, func([]Growth) bool { return true })
+	return tally.read(ctx, dir)
 }
 
 // addTallied makes the devices of the captures. Loose files of the same device, such as a config that

@@ -40,9 +40,13 @@ func TestFormat1StillOpens(t *testing.T) {
 		t.Errorf("got %d CNPs, and skipped %v", cnps.Value, lab.Skipped)
 	}
 	var steps []string
-	for step, err := range Steps(t.Context(), storedCapture) {
+	var tally Tally
+	stored, err := capture.Open(storedCapture)
+	must(t, err)
+	for _, folder := range stored.Folders {
+		snapshot, err := capture.ReadSnapshot(folder)
 		must(t, err)
-		for _, port := range step[0].Ports {
+		for _, port := range tally.Add(snapshot)[0].Ports {
 			count, _ := port.Counts.Of(seen.PauseTx)
 			steps = append(steps, fmt.Sprint(count.Value))
 		}

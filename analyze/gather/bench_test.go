@@ -2,6 +2,7 @@ package gather
 
 import (
 	"io"
+	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
@@ -67,14 +68,14 @@ func BenchmarkMemory(b *testing.B) {
 		rounds(b, s, 99)
 		early := heldKB()
 		rounds(b, s, 900)
-		late, read, n := heldKB(), [2]float64{}, 0
-		for _, err := range collect.Steps(b.Context(), s.Out) {
-			if n++; err != nil {
-				b.Fatal(err)
-			} else if n == 100 || n == 1000 {
+		late, read, tally := heldKB(), [2]float64{}, new(collect.Tally)
+		for n := 1; n <= 1000; n++ {
+			tally.Add(must(capture.ReadSnapshot(filepath.Join(s.Out, capture.FolderName(n)))))
+			if n == 100 || n == 1000 {
 				read[n/1000] = heldKB()
 			}
 		}
+		runtime.KeepAlive(tally)
 		b.ReportMetric(early, "KB-at-100")
 		b.ReportMetric(late, "KB-at-1000")
 		b.ReportMetric(read[1]-read[0], "KB-grown-reading")

@@ -23,7 +23,7 @@ var wanted = []want{
 	{folders: "/proc/[0-9]*/task/[0-9]*", files: "status sched"},
 	{folders: "/sys/devices/system/cpu", files: "online offline isolated nohz_full"},
 	{folders: "/sys/devices/system/cpu/cpu[0-9]*", files: "online", links: "cpufreq"},
-	{folders: "/sys/devices/system/cpu/cpu[0-9]*/topology", files: "thread_siblings_list physical_package_id"},
+	{folders: "/sys/devices/system/cpu/cpu[0-9]*/topology", files: "thread_siblings_list"},
 	{folders: "/sys/devices/system/cpu/cpu[0-9]*/cache/index3", files: "shared_cpu_list"},
 	{folders: "/sys/devices/system/cpu/cpu[0-9]*/cpufreq", files: frequencyFiles},
 	{folders: "/sys/devices/system/cpu/cpufreq/policy[0-9]*", files: frequencyFiles},
@@ -31,10 +31,10 @@ var wanted = []want{
 	{folders: "/sys/devices/system/node/node[0-9]*/hugepages/*", files: "nr_hugepages"},
 	{folders: "/sys/fs/cgroup/**", files: "cpu.stat cpu.pressure cpu.max cpu.weight cpu.shares cpu.cfs_quota_us cpu.cfs_period_us cpuacct.usage " +
 		"cpuset.cpus cpuset.cpus.effective cpuset.effective_cpus cpuset.mems cpuset.mems.effective cpuset.effective_mems rdma.current"},
-	{folders: "/sys/bus/pci/devices/*", links: "driver physfn", files: "vendor device class numa_node local_cpulist " +
+	{folders: "/sys/bus/pci/devices/*", links: "driver physfn", files: "vendor device class numa_node " +
 		"current_link_speed current_link_width max_link_speed max_link_width"},
 	{folders: "/sys/class/net/*", files: "mtu mode speed operstate", links: "device"},
-	{folders: "/sys/class/infiniband/*", files: "node_type", links: "device"},
+	{folders: "/sys/class/infiniband/*", links: "device"},
 	{folders: "/sys/class/infiniband/*/ports/*", files: "rate state link_layer"},
 }
 
