@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -26,7 +25,6 @@ var (
 	// flattened matches a key that holds others, with one of those beside it.
 	flattened = regexp.MustCompile(`(?m)^(metadata|spec):[ \t]*\n(?:[ \t]*\n)*(name|namespace|labels|annotations|cpu|containers|nodeSelector|additionalKernelArgs):`)
 	aliases   = regexp.MustCompile(`(?m)(?:[:,\[-] +|[,\[])\*[\w-]`)
-	lineOf    = regexp.MustCompile(`(?:line |\bL)(\d+)`)
 )
 
 // documentsIn returns the YAML and JSON documents among the other lines of a command's output. The error is
@@ -104,11 +102,10 @@ func parse(body string, start source.Position) (documents []node, err error) {
 	}
 	var root yaml.Node
 	if err := yaml.NewDecoder(strings.NewReader(body)).Decode(&root); err != nil && !errors.Is(err, io.EOF) {
-		if all := lineOf.FindAllStringSubmatch(err.Error(), -1); all != nil {
-			line, _ := strconv.Atoi(all[len(all)-1][1])
-			at.Line += line - 1
+		cause := err.Error()
+		if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
+			at.Line, cause = at.Line+max(fault.Mark.Line-1, 0), fault.Message
 		}
-		_, cause, _ := strings.CutLast(err.Error(), ": ")
 		return nil, source.Problemf(at, "this is not valid YAML (%.100s): check the indentation and quotes here and on the line before, and use no tabs", cause)
 	}
 	for _, top := range root.Content {
