@@ -1,4 +1,5 @@
 // Package secret holds passwords, passphrases and communities so that they cannot be printed by accident.
+// Start at Text; fetch.go gets one from where an inventory says.
 package secret
 
 // A Text is a secret. It sits behind a function, which no verb of fmt and no encoder looks into.

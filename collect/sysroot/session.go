@@ -27,6 +27,15 @@ func (b Block) Lines() iter.Seq2[source.Position, string] {
 	return (&File{Text: paste.Plain(b.Text), At: b.At}).Lines()
 }
 
+// AllLines yields the command and then the output. A web page may have run the two together on one line.
+func (b Block) AllLines() iter.Seq2[source.Position, string] {
+	return func(yield func(source.Position, string) bool) {
+		if b.Command == "" || yield(source.Position{File: b.At.File, Line: b.At.Line - 1}, b.Command) {
+			b.Lines()(yield)
+		}
+	}
+}
+
 var (
 	debugNode = regexp.MustCompile(`\b(?:oc|kubectl)\b.*\bdebug\b.*\bnodes?/([\w.-]+)`)
 	sshHost   = regexp.MustCompile(`^ssh +(?:-[iloJpF] +\S+ +|-\S+ +)*(?:\S+@)?(\w[\w.-]*)( +\S)?`)

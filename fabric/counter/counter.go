@@ -1,5 +1,6 @@
 // Package counter holds a snapshot of port counters. The simulator and the readers of real devices
-// both produce it, so an analysis need not know which did.
+// both produce it, so an analysis need not know which did. Start at Port; registers.go has what a
+// simulated device could count.
 package counter
 
 import (

@@ -1,6 +1,7 @@
 // Package seen holds what real devices show of themselves, in no vendor's terms. Readers fill it in,
-// and checks and imports read it without knowing which reader did. Start at Switch (switch.go) and
-// Host (host.go). Everything may be missing, and whatever is there says where it was read.
+// and checks and imports read it without knowing which reader did. Start at Switch (switch.go),
+// Host (host.go) and Cluster (cluster.go). Everything may be missing, and whatever is there says
+// where it was read.
 package seen
 
 import (

@@ -1,5 +1,5 @@
 // Package result holds what a simulation reports. Its JSON names are a public format: add to them,
-// never rename them.
+// never rename them. Start at Run.
 package result
 
 import (
