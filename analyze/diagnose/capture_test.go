@@ -203,11 +203,15 @@ func TestSeveralCausesCanHold(t *testing.T) {
 
 func TestFaultsOnNoListSupportNothing(t *testing.T) {
 	for name, planted := range map[string][]string{
-		"idle":        {"traffic.0.incast.size=10KB"},
-		"rate cap":    {"nic.dcqcn.rpg_max_rate=5G"},
-		"rate floor":  {"nic.dcqcn.rpg_min_rate=30G"},
-		"tiny window": {"nic.transport.window=8KiB", "traffic.0.incast.from=h0"},
-		"slow link":   {"topology=null", "topology={links: [{ends: [h0, 's0:Eth1/1'], rate: 40G}, {ends: [h1, 's0:Eth1/2'], rate: 40G}, {ends: [h2, 's0:Eth1/3'], rate: 1G}]}"},
+		"idle":              {"traffic.0.incast.size=10KB"},
+		"rate cap":          {"nic.dcqcn.rpg_max_rate=5G"},
+		"rate floor":        {"nic.dcqcn.rpg_min_rate=30G"},
+		"tiny window":       {"nic.transport.window=8KiB", "traffic.0.incast.from=h0"},
+		"shared by windows": {"nic.transport.window=12KiB", "switch.ecn.kmin=100KB"},
+		"early marks beside a full link": {
+			"topology.star.hosts=5", "switch.ecn={kmin: 1KB, kmax: 2KB}", "nic.profile=dcqcn-paper", "traffic.1={flow: {from: h3, to: h4}}",
+		},
+		"slow link": {"topology=null", "topology={links: [{ends: [h0, 's0:Eth1/1'], rate: 40G}, {ends: [h1, 's0:Eth1/2'], rate: 40G}, {ends: [h2, 's0:Eth1/3'], rate: 1G}]}"},
 	} {
 		t.Run(name, func(t *testing.T) { supports(t, tested(t, twinOf(t, capture(t, star, planted...)))) })
 	}
@@ -258,11 +262,13 @@ func TestPausesAreFollowedUpstream(t *testing.T) {
 
 func TestAnAssumedRampIsNotTakenForTheRealOne(t *testing.T) {
 	// The last snapshot alone has the counters and the pause point, but no config.
-	first := tested(t, twinOf(t, filepath.Join(capture(t, star, highRamp), "000002"))).Causes[0]
+	d := tested(t, twinOf(t, filepath.Join(capture(t, star, highRamp), "000002")))
+	first := d.Causes[0]
 	if first.ID != diagnose.ECNAbovePFC || first.Status != diagnose.Possible || first.Trial == nil {
 		t.Fatalf("first is %+v", first)
 	}
-	if want := "Mark from 50 KB to 150 KB"; first.Trial.Purpose != want || first.Trial.Before.ECNMarked > 0 || !first.Trial.Helps() {
+	// A quarter of the 2 x 300 KB that PFC allows.
+	if want := "Mark from 50 KB to 150 KB"; d.Trials[0].Purpose != want || first.Trial.Before.ECNMarked > 0 || !first.Trial.Helps() {
 		t.Errorf("%+v, want %s", first.Trial, want)
 	}
 }

@@ -129,6 +129,7 @@ type Cause struct {
 	confirmed bool              // by experiment
 	queue     *queue            // for the causes of a backlog in a switch
 	at        []topology.PortID // the ports that it concerns, the worst first
+	looksLike ID                // a twin that shows this will do to try the fix on
 	// plant makes a twin behave as the cause says, where its settings do not already.
 	plant edit
 	// remedy is set by the rules whose remedy needs no design in remedy.go.

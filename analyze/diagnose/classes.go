@@ -194,7 +194,7 @@ func (d *Diagnosis) lossyTraffic() {
 			lossy = lossy.Plus(bytes)
 		}
 	}
-	resends, isIdle := d.resends(), lossless.V < slight*lossy.V
+	resends, isIdle := d.resends(), lossless.V < slight*lossy.V && len(d.Roots) == 0
 	if d.Run != nil {
 		resends = twin.Figure{V: float64(d.lossyRoCE()), Known: true}
 		isIdle = isIdle && resends.V > 0
@@ -213,6 +213,19 @@ func (d *Diagnosis) lossyTraffic() {
 	}
 	c.Evidence = append(c.Evidence, d.found(ClassMismatch)...)
 	d.add(c)
+}
+
+// crowdedOut finds a queue that backs up because its port is full of other classes. It may be served too
+// seldom to mark, and no threshold gives it more of the link.
+func (q *queue) crowdedOut() *Cause {
+	const little = 0.1
+	own, all := q.carried(q.at, q.group), q.data[q.at].V
+	if !own.Known || q.use(q.at) < full || own.V >= little*all {
+		return nil
+	}
+	return &Cause{ID: Unexplained, footing: leading, Clause: "other classes leave RoCE too little of a port", Evidence: append(q.symptom(), q.quote(q.at, own)...),
+		Summary: fmt.Sprintf("%s is full, and qos-group %d, which backs up, gets %s of it.", q.Name(), q.group, percent(own.V/all)),
+		Test:    "Look at the priority levels and bandwidth shares in `show queuing interface`."}
 }
 
 // lossyRoCE counts the flows, other than background, whose own DSCP their first switch does not protect.

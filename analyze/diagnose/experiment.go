@@ -54,6 +54,8 @@ func left(id ID, before, after *result.Totals) float64 {
 		return float64(after.Deadlocks) / float64(max(before.Deadlocks, 1))
 	case before.Drops > 0 && (isLoss(id) || before.PauseFrames == 0):
 		return float64(after.Drops) / float64(before.Drops)
+	case id == SendersIgnoreCNP && before.PauseFrames == 0: // the queue stands above Kmin
+		return float64(after.ECNMarked) / float64(max(before.ECNMarked, 1))
 	case before.PauseFrames == 0 || after.Drops > before.Drops && before.Drops == 0:
 		return 1
 	}
@@ -156,7 +158,7 @@ func (d *Diagnosis) reconsider() {
 }
 
 func (in *inquiry) simulate(ctx context.Context, e *sim.Experiment, doing string) (*result.Run, error) {
-	in.job.Report(unit.Fraction(len(in.trials)+1)/4, doing)
+	in.job.Report(unit.Fraction(len(in.trials)+1)/6, doing)
 	run, _, err := Simulate(ctx, e, sim.Options{Threads: 1}, 3*in.budget())
 	return run, err
 }
@@ -184,17 +186,40 @@ func (in *inquiry) test(ctx context.Context) error {
 	if in.trials == nil {
 		return nil
 	}
-	leaves := func(t *Trial) float64 { return max(left(in.ID, &t.Before, &t.After), cured) }
-	best := slices.MinFunc(in.trials, func(a, b *Trial) int {
-		return cmp.Or(cmp.Compare(leaves(a), leaves(b)), cmp.Compare(b.After.Goodput, a.After.Goodput))
-	})
-	if in.Trial = best; best.Helps() || in.footing == counted {
-		in.Fix = best.Change
-	} else {
-		in.Fix = nil
+	clearest := slices.MinFunc(in.trials, in.byEffect)
+	if err := in.soften(ctx); err != nil {
+		return err
 	}
-	if best.Cures && in.footing == testable {
-		return in.confirm(ctx, best.Remedy)
+	in.Trial, in.Fix = slices.MinFunc(orElse(keep(in.trials, (*Trial).isFree), in.trials), in.byEffect), nil
+	if in.Trial.Helps() || in.footing == counted {
+		in.Fix = in.Trial.Change
+	}
+	if clearest.Cures && in.footing == testable {
+		return in.confirm(ctx, clearest.Remedy)
+	}
+	return nil
+}
+
+// byEffect puts first the trial that leaves least of the symptom and, among cures, that with most throughput.
+func (in *inquiry) byEffect(a, b *Trial) int {
+	leaves := func(t *Trial) float64 { return max(left(in.ID, &t.Before, &t.After), cured) }
+	return cmp.Or(cmp.Compare(leaves(a), leaves(b)), cmp.Compare(b.After.Goodput, a.After.Goodput))
+}
+
+// soften tries gentler ramps while every remedy that helps costs throughput.
+func (in *inquiry) soften(ctx context.Context) error {
+	for _, shape := range gentle {
+		if !marksTooLate(in.Cause) || !slices.ContainsFunc(in.trials, (*Trial).Helps) || slices.ContainsFunc(in.trials, (*Trial).isFree) {
+			break
+		}
+		r := shape.lowerThresholds(in.Scenario, []*Cause{in.Cause})
+		if r == nil || slices.ContainsFunc(in.trials, func(t *Trial) bool { return t.Purpose == r.Purpose }) {
+			continue
+		}
+		r.For = []*Cause{in.Cause}
+		if err := in.try(ctx, r); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -216,7 +241,7 @@ func (in *inquiry) reproduce(ctx context.Context, more edit) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if (run.Totals.Drops > 0 || !in.loses()) && Examine(twin.OfRun(&s, run), nil).shows(in.ID) {
+		if (run.Totals.Drops > 0 || !in.loses()) && Examine(twin.OfRun(&s, run), nil).shows(in.ID, in.looksLike) {
 			in.base, in.before, in.workload = &s.Experiment, run, w.name
 			return true, nil
 		}
@@ -232,8 +257,8 @@ func (in *inquiry) loses() bool {
 func isLoss(id ID) bool { return id == ShortHeadroom || id == LinkErrors || id == ClassMismatch }
 
 // shows is lenient with a cause that is only outranked, as the twin may have other faults too.
-func (d *Diagnosis) shows(id ID) bool {
-	return slices.ContainsFunc(d.Causes, func(c *Cause) bool { return c.ID == id && c.footing <= rival })
+func (d *Diagnosis) shows(ids ...ID) bool {
+	return slices.ContainsFunc(d.Causes, func(c *Cause) bool { return slices.Contains(ids, c.ID) && c.footing <= rival })
 }
 
 // after returns the base experiment with a remedy made, and one more edit.
@@ -280,7 +305,7 @@ func (in *inquiry) confirm(ctx context.Context, r *Remedy) error {
 		}
 	}
 	if in.confirmed = true; in.Run == nil {
-		in.Evidence = append(in.Evidence, reasoned("The twin shows the same, and the fix cures it, with the assumed hardware values %s lower or higher.", percent(margin))...)
+		in.Evidence = append(in.Evidence, reasoned("The twin shows the same, and changing that one thing cures it, with the assumed hardware values %s lower or higher.", percent(margin))...)
 	}
 	return nil
 }
@@ -313,12 +338,20 @@ func (in *inquiry) weighVictims(ctx context.Context) (err error) {
 		v := &root.Victims[i]
 		v.Goodput, v.Unhindered = v.goodputIn(with), v.goodputIn(without)
 	}
+	root.Victims = slices.DeleteFunc(root.Victims, Victim.losesNothing)
 	return err
 }
 
 // Helps reports whether the remedy cured the symptom, or halved it at little cost.
 func (t *Trial) Helps() bool {
 	return t.Cures || !t.Costs() && left(t.For[0].ID, &t.Before, &t.After) <= helped
+}
+
+func (t *Trial) isFree() bool { return t.Helps() && !t.Costs() }
+
+// Cost words the share of the throughput that the remedy lost.
+func (t *Trial) Cost() string {
+	return percent(1 - float64(t.After.Goodput)/float64(max(t.Before.Goodput, 1)))
 }
 
 // Costs reports whether the remedy lost a tenth of the throughput or more.

@@ -12,6 +12,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/topology"
+	"github.com/rocelab/rocelab/fabric/traffic"
 	"github.com/rocelab/rocelab/fabric/unit"
 	"github.com/rocelab/rocelab/sim/result"
 )
@@ -42,6 +43,11 @@ func (d *Diagnosis) health() {
 		if t := &d.Run.Totals; t.Flows > t.FlowsFinished+t.FlowsEndless {
 			c.footing, c.Clause = leading, c.Clause+when(c.Clause == "", about[Healthy].clause)+", but the run ends before its flows do"
 			c.Summary += fmt.Sprintf(" The time simulated leaves %s unfinished.", plural(float64(t.Flows-t.FlowsFinished-t.FlowsEndless), "flow"))
+		} else if starved := d.starved(); starved != nil {
+			c.footing, c.Clause = leading, cmp.Or(c.Clause, about[Healthy].clause)+", but links are left idle"
+			c.Summary += fmt.Sprintf(" But %s always has data for %s, and no link on the way is busy over %s of the time. Look at windows, rate caps, the hosts%s.",
+				d.name(starved.From), d.name(starved.To), percent(d.useAlong(starved)), when(marks.V > 0, ", and how early marking starts"))
+			c.Test = "Run it for longer, as senders are slow to recover from their first cuts."
 		}
 	} else {
 		d.weighLoad(c, marks)
@@ -49,13 +55,39 @@ func (d *Diagnosis) health() {
 	d.add(c)
 }
 
+// wellUsed is the least use of a congested link, which DCQCN leaves idle at times.
+const wellUsed = 0.7
+
+// starved returns traffic of a run that could fill a link from start to end, and fills none.
+func (f *facts) starved() *twin.Demand {
+	greedy := map[[2]port]bool{}
+	for _, flow := range f.Flows {
+		if flow.Size == traffic.Endless && flow.Rate == 0 && flow.Start == 0 && flow.Stop == 0 {
+			greedy[[2]port{flow.From, flow.To}] = true
+		}
+	}
+	for i := range f.Traffic.Demands {
+		if demand := &f.Traffic.Demands[i]; greedy[[2]port{demand.From, demand.To}] && f.useAlong(demand) < wellUsed {
+			return demand
+		}
+	}
+	return nil
+}
+
+func (f *facts) useAlong(demand *twin.Demand) (most float64) {
+	for _, p := range demand.Path {
+		most = max(most, f.use(p))
+	}
+	return most
+}
+
 // weighLoad withholds support from a fabric that was never stressed, as slow hosts look just the same.
 func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
 	stressed := full
-	if marks.V > 0 { // DCQCN leaves a congested link idle at times
-		stressed = 0.7
+	if marks.V > 0 {
+		stressed = wellUsed
 	}
-	p := d.busiestPort()
+	p, switches := d.busiestPort(), d.where(d.onSwitch)
 	if d.Interval.V > 0 {
 		c.Evidence = reasoned("The busiest link, from %s to %s, carried data %s of the time.", d.name(p), d.name(p.Peer()), percent(min(d.use(p), 1)))
 	}
@@ -65,6 +97,15 @@ func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
 	} else if unwatched := d.unwatchedReceivers(stressed); d.Interval.V > 0 && len(unwatched) > 0 {
 		c.footing, c.Test = leading, "Read out_of_buffer in `rdma statistic show` on the receivers, before and after a run."
 		c.Summary += fmt.Sprintf(" But %s %s less than the links allow, and no file counts RNR NAKs there.", d.list(unwatched), verb(unwatched, "take"))
+	} else if marking := worstFirst(switches, d.marksAt); len(marking) > 0 && d.Interval.V > 0 {
+		// Another link's load says nothing of this one.
+		if q := marking[0]; d.Of(q, seen.ECNMarked).V >= plentyOfCNPs && d.use(q) < wellUsed {
+			c.footing, c.Test = leading, "Collect again under a steady load on that link."
+			c.Summary += fmt.Sprintf(" But %s, which marks most, carried data only %s of the time. If its load was steady, marking starts too early.", d.name(q), percent(d.use(q)))
+		}
+	} else if marks.IsZero() && len(d.Roots) == 0 && slices.ContainsFunc(d.beside(p), func(in port) bool { return d.onSwitch(p) && d.overfeeds(in, p) }) {
+		c.footing, c.Test = leading, "Collect again with more data in flight: more queue pairs, or a deeper send queue."
+		c.Summary += fmt.Sprintf(" But the senders that share %s held back by themselves, as by a window or a rate cap, so neither ECN nor PFC was put to the test.", d.name(p))
 	}
 	for _, nic := range d.activeNICs() {
 		if most := d.Fabric.NICs[nic].DCQCN.MaxRate; most.V > 0 && most.V < d.rate(nic) {
@@ -93,7 +134,7 @@ func (f *facts) marks() twin.Figure {
 // Counted sums up the counters in a sentence.
 func (f *facts) Counted() string {
 	count := func(figure twin.Figure, noun string) string {
-		if figure.Known || figure.V > 0 {
+		if figure.Known = figure.Known && f.unread() == nil; figure.Known || figure.V > 0 {
 			return when(!figure.Known, "at least ") + plural(figure.V, noun)
 		}
 		return "an unknown number of " + noun + "s"
@@ -109,6 +150,16 @@ func (f *facts) busiestPort() port {
 	return slices.MaxFunc(slices.Collect(f.Fabric.PortIDs()), func(a, b port) int { return cmp.Compare(f.busy(a), f.busy(b)) })
 }
 
+// unread names the switches that are known only from their neighbours.
+func (f *facts) unread() (names []string) {
+	for id, node := range f.Fabric.Nodes {
+		if node.IsSwitch && !f.wasRead(topology.NodeID(id)) {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
 // unjudged says why the counters could not have shown a fault.
 func (d *Diagnosis) unjudged() *Cause {
 	if d.Run != nil {
@@ -122,12 +173,7 @@ func (d *Diagnosis) unjudged() *Cause {
 		return nil
 	}
 	const idle, again = 0.01, "Collect while the workload runs: `rocelab collect INVENTORY --out DIR -- COMMAND`."
-	var unread []string
-	for id, node := range d.Fabric.Nodes {
-		if node.IsSwitch && !d.wasRead(topology.NodeID(id)) {
-			unread = append(unread, node.Name)
-		}
-	}
+	unread := d.unread()
 	inUse := d.where(func(p port) bool { return d.onSwitch(p) && d.data[p].V+d.data[p.Peer()].V > 0 })
 	lacking := keep(inUse, func(p port) bool {
 		return !d.Pauses(p).Known || !d.measure(seen.IngressDrops, seen.EgressDrops)(p).Known
@@ -193,7 +239,7 @@ func FromFindings(findings []finding.Finding) (causes []*Cause) {
 
 // ruleOut lists the causes that always move a counter, where it stood still on every port.
 func (d *Diagnosis) ruleOut() {
-	if d.Run != nil {
+	if d.Run != nil || d.unread() != nil {
 		return
 	}
 	switches := d.where(func(p port) bool { return d.onSwitch(p) && (!d.Sites[p].Guessed || len(d.Ports[p]) > 0) })

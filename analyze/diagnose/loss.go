@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rocelab/rocelab/analyze/twin"
+	"github.com/rocelab/rocelab/collect/nxos"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
@@ -20,6 +21,10 @@ const harmless = 1e-7
 // linkErrors finds frames that arrived damaged. A cut-through switch passes them on, so the first link
 // of several is the one to look at.
 func (d *Diagnosis) linkErrors() {
+	if down := d.wentDown(); down != nil {
+		d.add(&Cause{ID: LinkErrors, footing: leading, Clause: "a link went down", Test: "Look for the reason in `show logging` and `show interface`, and collect again once it is up.",
+			Summary: fmt.Sprintf("%s carried traffic and then went down. What it counted is left out.", nxos.ListPorts(down))})
+	}
 	errors := d.measure(seen.CRCErrors)
 	ports := worstFirst(slices.Collect(d.Fabric.PortIDs()), errors)
 	if len(ports) == 0 {
@@ -46,7 +51,11 @@ func (d *Diagnosis) linkErrors() {
 	if d.isNIC(p) {
 		p = p.Peer()
 	}
-	if name := d.Fabric.End(p).Port; d.onSwitch(p) && len(d.parallel(p)) > 1 {
+	if failure := d.Fabric.LinkAt(p).Failure; failure != nil && d.Run != nil && failure.At < d.Run.Totals.End {
+		c.Clause, c.remedy.Purpose = "a link goes down", "Bring the link back up"
+		c.Summary = fmt.Sprintf("The link between %s and %s goes down at %s, and loses the %s sent into it.", d.name(p.Peer()), d.name(p), failure.At.Short(),
+			plural(errors(p).V+errors(p.Peer()).V, "frame"))
+	} else if name := d.Fabric.End(p).Port; d.onSwitch(p) && len(d.parallel(p)) > 1 {
 		c.remedy.Change = &finding.Change{
 			Purpose: c.remedy.Purpose + ", and take it out of service until then",
 			Lines:   []string{"interface " + name, "  shutdown"}, Rollback: []string{"interface " + name, "  no shutdown"},
@@ -55,6 +64,21 @@ func (d *Diagnosis) linkErrors() {
 		}
 	}
 	d.add(c)
+}
+
+// wentDown names the switch ports that sent in the interval and were down at its end. The twin lacks them.
+func (f *facts) wentDown() (names []string) {
+	if f.Lab == nil {
+		return nil
+	}
+	for _, s := range f.Lab.Switches {
+		for _, p := range s.Ports {
+			if sent, _ := p.Counts.Of(seen.TxBytes); p.Up.Known && !p.Up.V && sent.Value > 0 && s.Interval.V > 0 {
+				names = append(names, s.Name.V+":"+p.Name)
+			}
+		}
+	}
+	return names
 }
 
 // overruns returns the frames that a switch port dropped on arrival although it sends pauses.
@@ -143,14 +167,9 @@ func (d *Diagnosis) otherLoss() {
 	}
 	switches, resends := d.where(d.onSwitch), d.resends()
 	if d.Run != nil {
-		by := func(cause counter.DropCause) func(port) twin.Figure {
-			return func(p port) twin.Figure { return twin.Figure{V: float64(d.runPorts[p].DropsBy[cause])} }
-		}
-		unexplained("frames exceed an MTU", switches, by(counter.DropMTU), "that are longer than its MTU")
-		if !d.explains(ECNOff) {
-			unexplained("WRED drops what it cannot mark", keep(switches, d.dropsRoCE), by(counter.DropWRED), "that WRED cannot mark, as they are not ECN-capable")
-		}
+		unexplained("frames exceed an MTU", switches, d.droppedBy(counter.DropMTU), "that are longer than its MTU")
 	}
+	d.unmarkable()
 	if d.explains(ClassMismatch, ShortHeadroom, ECNOff, Deadlock) || len(d.overflows()) > 0 {
 		return
 	}
@@ -183,6 +202,34 @@ func (d *Diagnosis) otherLoss() {
 			d.add(&Cause{ID: LinkErrors, footing: rival, Summary: "Not every port's CRC errors were read."})
 		}
 	}
+}
+
+// droppedBy counts a run's drops of one kind.
+func (f *facts) droppedBy(cause counter.DropCause) func(port) twin.Figure {
+	return func(p port) twin.Figure { return twin.Figure{V: float64(f.runPorts[p].DropsBy[cause])} }
+}
+
+// unmarkable finds WRED dropping RoCE packets that it cannot mark. No device counts those apart, but
+// nothing else makes a lossless queue with ECN and no limit drop, and never mark.
+func (d *Diagnosis) unmarkable() {
+	drops := func(p port) twin.Figure {
+		class := d.class(p)
+		if d.Run != nil {
+			return d.droppedBy(counter.DropWRED)(p)
+		} else if class.PFC.Enabled.V && class.ECN.Enabled.V && d.knows(class.ECN.Kmin.Origin) && class.QueueLimit.V == 0 &&
+			d.marksAt(p).IsZero() && d.Of(p, seen.WatchdogShutdowns).V == 0 {
+			return d.InGroup(p, seen.EgressDrops, d.group(p))
+		}
+		return twin.Figure{}
+	}
+	ports := worstFirst(keep(d.where(d.onSwitch), d.dropsRoCE), drops)
+	if len(ports) == 0 || d.explains(ECNOff, ClassMismatch) {
+		return
+	}
+	c := &Cause{ID: ECNOff, footing: countedIf(d.Run != nil), Evidence: d.quoteWorst(ports, drops),
+		Summary: fmt.Sprintf("%s drops %s in the RoCE class. That is what WRED does with packets that are not ECN-capable, as it cannot mark them.",
+			d.name(ports[0]), plural(drops(ports[0]).V, "frame"))}
+	d.add(notECT(c))
 }
 
 // otherDrops are all but those of a lossy class's egress queue.

@@ -19,17 +19,23 @@ import (
 func (d *Diagnosis) congestion() {
 	var found []*Cause
 	weight, all := map[ID]float64{}, 0.0
+	// Pauses that spread from a cycle, or from where nobody looked, hold up queues that are not congested.
+	spread := d.explains(Deadlock) || len(d.Roots) > 0 && !d.Roots[0].IsNIC && !d.wasRead(d.node(d.Roots[0].at))
 	for _, r := range slices.Concat(d.Roots, d.overflows()) {
 		if r.IsNIC || r.simulated != nil && d.Run.SendsIntoDeadLink(*r.simulated) {
 			continue
 		}
-		causes, pauses := d.queueAt(r).causes(), float64(max(r.PauseFrames, 1))
+		q := d.queueAt(r)
+		causes, pauses := q.causes(), float64(max(r.PauseFrames, 1))
+		if c := q.crowdedOut(); c != nil {
+			causes = append([]*Cause{c}, rivals(causes)...)
+		}
 		// Where some senders never slow down the others give way, and few pauses are needed.
 		few := r.Few && (causes[0].ID != SendersIgnoreCNP || causes[0].footing > testable)
 		for _, c := range causes {
 			if few {
 				c.footing = dormant
-			} else if !r.sure || d.explains(Deadlock) { // a cycle holds up queues that are not congested
+			} else if !r.sure || spread {
 				c.footing = max(c.footing, leading)
 			}
 		}
@@ -48,6 +54,9 @@ func (d *Diagnosis) congestion() {
 		}
 	}
 	d.unheardCNPs()
+	if !slices.ContainsFunc(found, func(c *Cause) bool { return c.ID == SendersIgnoreCNP && c.footing <= leading }) {
+		d.unheededMarks()
+	}
 	imbalance, slowLink := d.pathImbalance(), d.slowLink()
 	if slowLink != nil && slowLink.footing == leading {
 		d.add(slowLink)
@@ -151,7 +160,10 @@ func (q *queue) silent(isOn bool) []*Cause {
 	above := q.cause(ECNAbovePFC, leading, "%s %s: before its senders fill it to the Kmin of %s, %s.", q.Name(), marked, q.kmin.Short(), q.stop())
 	if !q.knowsRamp() {
 		above.Summary, above.plant = fmt.Sprintf("%s %s. Its Kmin may be above the depth at which %s.", q.Name(), marked, q.stop()), q.raiseRamp()
-	} else if q.reach > q.kmin && q.knows(q.limit) && !q.isVOQ() {
+	} else if q.reach > q.kmin && (!q.knows(q.limit) || q.isVOQ()) {
+		above.Summary = fmt.Sprintf("%s %s. It should reach about %s before %s, but if that comes sooner it may never get far past the Kmin of %s.",
+			q.Name(), marked, q.reach.Short(), q.stop(), q.kmin.Short())
+	} else if q.reach > q.kmin {
 		above.Clause = "PFC holds the queue where it hardly marks"
 		above.Summary = fmt.Sprintf("%s %s: it can pass Kmin, but at %s or less %s, where its ramp marks at most %s of packets.",
 			q.Name(), marked, q.reach.Short(), q.stop(), percent(q.chanceAt(q.reach)))
@@ -181,7 +193,13 @@ func (q *queue) silent(isOn bool) []*Cause {
 	case knowsRamp && q.knows(q.limit) && q.reach <= q.kmin:
 		above.footing = countedIf(q.marks.V <= q.nearPauses() || float64(q.reach) <= (1-margin)*float64(q.kmin))
 	case knowsRamp && due >= plenty && q.marks.IsZero(): // the assumed pause point is far off, or the traffic cannot be marked
-		return []*Cause{above, q.perhapsNotECT(marked), blind}
+		const farOff = 10
+		unmarkable := q.perhapsNotECT(marked)
+		if q.marksDue(least/farOff) < plenty {
+			return []*Cause{above, unmarkable, blind}
+		}
+		unmarkable.footing, unmarkable.Evidence, above.footing = leading, append(unmarkable.Evidence, q.reachSum()...), rival
+		return []*Cause{unmarkable, blind, above}
 	case knowsRamp && seesBacklog && q.marks.IsZero():
 		above.footing = counted
 		above.Evidence = append(above.Evidence, reasoned("ECN is on and this switch marks its whole backlog, so with no marks the queue never got far past Kmin.")...)
@@ -313,6 +331,9 @@ func (q *queue) marksWork(deaf *Cause) []*Cause {
 	if floor := q.rateFloor(); floor != nil {
 		return []*Cause{floor, q.slowFeedback(rival)}
 	}
+	if late := q.stragglers(); late != nil && deaf == nil {
+		return []*Cause{late, q.slowFeedback(rival)}
+	}
 	causes := []*Cause{q.slowFeedback(testable)}
 	if deaf != nil {
 		causes[0].footing = leading
@@ -327,6 +348,32 @@ func (q *queue) marksWork(deaf *Cause) []*Cause {
 	return causes
 }
 
+// stragglers finds a queue that marks while many ports feed it, but whose pauses come from the few that
+// go on at full rate. Those alone cannot fill it to Kmin, so nothing but PFC ever slows them.
+func (q *queue) stragglers() *Cause {
+	const most = 0.8
+	hops := slices.Clone(q.Paused[:len(q.feeders())])
+	slices.SortStableFunc(hops, func(a, b Hop) int { return cmp.Compare(b.PauseFrames, a.PauseFrames) })
+	var few []port
+	var pauses float64
+	for ; pauses < most*q.nearPauses(); hops = hops[1:] {
+		few, pauses = append(few, hops[0].by), pauses+float64(hops[0].PauseFrames)
+	}
+	if few == nil || 2*len(few) > q.fanIn() || q.isVOQ() || q.pfc().Dynamic() || !q.knowsRamp() || !q.knows(q.limit) ||
+		unit.Bytes(len(few))*q.pfc().XOFF.V > q.kmin || q.marks.V >= pauses {
+		return nil
+	}
+	c := q.cause(ECNAbovePFC, testable, "%s marks only %s. %s of its pauses come from %s, and once the other senders have slowed, PFC holds the queue below Kmin.",
+		q.Name(), plural(q.marks.V, "packet"), percent(pauses/q.nearPauses()), q.list(few))
+	if q.Run == nil { // which sender escapes its marks is chance, so a twin may well pause them all
+		c.footing, c.looksLike = leading, SlowFeedback
+	}
+	alone := *q
+	alone.inputs, alone.reach = few, unit.Bytes(len(few))*q.pfc().XOFF.V
+	c.Evidence = append(c.Evidence, alone.reachSum()...)
+	return c
+}
+
 // slowFeedback sets the queue's growth during the feedback delay against the room above Kmin.
 func (q *queue) slowFeedback(sure footing) *Cause {
 	c := q.cause(SlowFeedback, sure, "%s marks %s, but its backlog grows faster than the senders slow down, until %s.", q.Name(), plural(q.marks.V, "packet"), q.stop())
@@ -338,21 +385,26 @@ func (q *queue) slowFeedback(sure footing) *Cause {
 	for _, in := range q.inputs {
 		offered += q.rate(in)
 	}
-	var trip unit.Time
+	var trip, spacing unit.Time
 	if demands := q.crossing[q.at]; demands != nil {
 		hops = len(demands[0].Path)
 		for _, p := range demands[0].Path {
 			trip += 2 * q.Fabric.LinkAt(p).Delay
 		}
 		dcqcn := &q.Fabric.NICs[demands[0].From].DCQCN
-		trip += max(dcqcn.CNPSpacing.V, dcqcn.CutPeriod.V)
+		spacing = max(dcqcn.CNPSpacing.V, dcqcn.CutPeriod.V)
 	}
 	// The marked packet must first wait its turn in the queue.
-	delay := trip + unit.Time(2*hops)*q.Fabric.SwitchAt(q.at).Latency.V + q.rate(q.at).Transmit(q.kmin)
+	trip, wait := trip+unit.Time(2*hops)*q.Fabric.SwitchAt(q.at).Latency.V, q.rate(q.at).Transmit(q.kmin)
+	delay := wait + trip + spacing
 	if excess := offered - q.rate(q.at); excess > 0 && q.reach > q.kmin && q.knowsRamp() {
-		c.Evidence = slices.Concat(c.Evidence, q.reachSum(), reasoned("%s can come in and %s leave, so the queue can grow by %s in the %s or more that one rate cut takes to arrive. "+
-			"The room above Kmin is %s, and each cut at most halves a rate.",
-			offered.Short(), q.rate(q.at).Short(), excess.Carries(delay).Short(), delay.Short(), (q.reach-q.kmin).Short()))
+		c.Evidence = slices.Concat(c.Evidence, q.reachSum(), reasoned("%s can come in and %s leave, so the queue can grow by %s in the %s or more that one rate cut takes "+
+			"(%s behind Kmin, a round trip of %s, and %s between cuts). The room above Kmin is %s, and each cut at most halves a rate.",
+			offered.Short(), q.rate(q.at).Short(), excess.Carries(delay).Short(), delay.Short(), wait.Short(), trip.Short(), spacing.Short(), (q.reach-q.kmin).Short()))
+		if q.Run == nil && 4*excess.Carries(delay) < q.reach-q.kmin {
+			c.Evidence = append(c.Evidence, reasoned("By that sum one cut comes in time. So look at what the files do not show: "+
+				"many queue pairs, each of which needs its own mark, a long cable, or less buffer than assumed.")...)
+		}
 	}
 	return c
 }

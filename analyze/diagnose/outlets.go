@@ -50,6 +50,10 @@ type outlet struct {
 // paused themselves pass the blame on. Of the rest, those that mark or hold a backlog are congested, and
 // failing that the busiest that more than one port feeds.
 func (f *facts) outletsOf(in port) (outlets []outlet) {
+	// A switch that was not read and seems to lie above the spines is likelier a leaf, whose hosts no file shows.
+	if node := f.node(in); !f.wasRead(node) && f.tiers[node] > 2 {
+		return []outlet{{port: f.beside(in)[0], share: 1, own: true}}
+	}
 	ways := keep(f.beside(in), func(out port) bool { return f.canTurn(in, out) && !f.data[out].IsZero() })
 	if ways == nil {
 		return nil
@@ -71,11 +75,17 @@ func (f *facts) outletsOf(in port) (outlets []outlet) {
 	case len(own) == 0:
 		own = f.busiest(ways)
 	}
+	// What holds an ingress back is where its bytes wait. A paused port sends little for that very reason,
+	// so the time spent sending is the second best measure.
+	weigh := f.busy
+	if slices.ContainsFunc(held, f.HasBacklog) {
+		weigh = func(out port) float64 { return f.Of(out, twin.Depth).V }
+	}
 	var sum float64
 	for i, out := range slices.Concat(own, held) {
 		if i < len(own) || !slices.Contains(own, out) {
-			outlets = append(outlets, outlet{out, max(f.busy(out), 1), i < len(own), sure || f.HasBacklog(out) && f.use(out) >= full})
-			sum += max(f.busy(out), 1)
+			outlets = append(outlets, outlet{out, max(weigh(out), 1), i < len(own), sure || f.HasBacklog(out) && f.use(out) >= full})
+			sum += max(weigh(out), 1)
 		}
 	}
 	for i := range outlets {

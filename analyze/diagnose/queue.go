@@ -106,6 +106,9 @@ func (q *queue) thresholds() []finding.Evidence {
 		evidence = append(evidence, q.cite(q.inputs[0], q.limit, "pauses at "+q.pfc().XOFF.V.Short())...)
 	}
 	evidence = append(evidence, q.cite(q.at, q.settings.VOQ.Limit.Origin, "")...)
+	if weight := q.class().ECN.Weight.V; weight > 0 {
+		evidence = append(evidence, reasoned("With a weight of %d the marker sees an average, which lags the queue by about %s.", weight, plural(float64(int(1)<<weight), "frame"))...)
+	}
 	if q.watches == device.WatchProxy {
 		evidence = append(evidence, q.cite(q.at, q.settings.Marker.Proxy.Drain.Origin, "")...)
 	}
@@ -118,8 +121,8 @@ func (q *queue) reachSum() []finding.Evidence {
 	switch {
 	case q.Paused == nil:
 	case q.pfc().Dynamic():
-		sum = fmt.Sprintf("With k = %d ports feeding it and alpha = %.3g%s, PFC lets the queue take k x alpha / (1 + k x alpha) of the pool, or %s",
-			q.fanIn(), float64(q.pfc().Alpha.V), q.assumed(q.pfc().Alpha.Origin), q.reach.Short())
+		sum = fmt.Sprintf("With k = %d ports feeding it and alpha = %.3g%s, PFC lets the queue take k x alpha / (1 + k x alpha) of the pool%s, or %s",
+			q.fanIn(), float64(q.pfc().Alpha.V), q.assumed(q.pfc().Alpha.Origin), q.assumed(q.Fabric.SwitchAt(q.at).Buffer.Origin), q.reach.Short())
 	default:
 		sum = fmt.Sprintf("PFC lets the queue reach %s x %s%s = %s", plural(float64(q.fanIn()), "port"), q.pfc().XOFF.V.Short(), q.assumed(q.limit), q.reach.Short())
 	}

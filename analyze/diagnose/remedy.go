@@ -226,14 +226,13 @@ func (f *facts) makeLossless(ports []port) *Remedy {
 			p.Pause.Enabled.V, p.Classes[g].PFC.Enabled.V, p.Classes[g].CoS.V = true, true, nic.RoCELabel().CoS
 		})(e)
 	}
-	var off []string
-	for _, p := range slices.Concat(ports, peersOf(ports)) {
-		if f.node(p) == f.node(ports[0]) && !f.Fabric.Ports[p].Pause.Enabled.V && hasNoDropClass(f.Fabric.Ports[p]) {
-			off = append(off, f.Fabric.End(p).Port)
-		}
+	off := keep(slices.Concat(ports, peersOf(ports)), func(p port) bool { return hasNoDropClass(f.Fabric.Ports[p]) && !f.Fabric.Ports[p].Pause.Enabled.V })
+	var names []string
+	for _, p := range keep(off, func(p port) bool { return f.node(p) == f.node(off[0]) }) {
+		names = append(names, f.Fabric.End(p).Port)
 	}
-	if change, ok := nxos.ChangePFCOn(off); ok {
-		change.Ports += " of " + f.Fabric.NodeAt(ports[0]).Name
+	if change, ok := nxos.ChangePFCOn(names); ok {
+		change.Ports += " of " + f.Fabric.NodeAt(off[0]).Name
 		change.Rollback[len(change.Rollback)-1] += " ! or off, if that was typed"
 		r.Change = &change
 	}

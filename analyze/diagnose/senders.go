@@ -64,6 +64,24 @@ func (d *Diagnosis) unheardCNPs() {
 	d.add(c)
 }
 
+// unheededMarks is unheardCNPs for a run, which has the NICs' settings in place of their counters.
+func (d *Diagnosis) unheededMarks() {
+	if d.Run == nil || d.explains(SlowReceiver) {
+		return
+	}
+	marks := d.measure(seen.ECNMarked)
+	for _, p := range worstFirst(d.where(d.onSwitch), marks) {
+		var ends []port
+		for _, demand := range d.crossing[p] {
+			ends = append(ends, demand.From, demand.To)
+		}
+		if deaf := keep(slices.Compact(slices.Sorted(slices.Values(ends))), d.hasNoControl); len(deaf) > 0 && marks(p).V >= plentyOfCNPs {
+			d.add(d.deafness(deaf, counted, "%s marks %s, but DCQCN is off in %s, so not every sender slows down.", d.name(p), plural(marks(p).V, "packet"), d.list(deaf)))
+			return
+		}
+	}
+}
+
 func (f *facts) hasNoControl(nic port) bool { return f.Fabric.NICs[nic].CC.V == device.NoControl }
 
 // deafSenders returns nil if the queue's senders are known to react.
@@ -104,17 +122,27 @@ func (q *queue) deafSenders() *Cause {
 // rateFloor finds senders that react, but whose lowest rates together still overload the queue.
 func (q *queue) rateFloor() *Cause {
 	var senders []port
-	var floor unit.Rate
+	qps := map[port]unit.Rate{}
 	for _, demand := range q.crossing[q.at] {
 		if !slices.Contains(senders, demand.From) {
-			senders, floor = append(senders, demand.From), floor+q.Fabric.NICs[demand.From].DCQCN.MinRate.V
+			senders = append(senders, demand.From)
 		}
+	}
+	// The floor is each queue pair's. Only at the last hop must all of them pass.
+	for _, flow := range q.Flows {
+		if q.KnowsTraffic && flow.Size == traffic.Endless && flow.To == q.at.Peer() {
+			qps[flow.From]++
+		}
+	}
+	var floor unit.Rate
+	for _, nic := range senders {
+		floor += max(qps[nic], 1) * q.Fabric.NICs[nic].DCQCN.MinRate.V
 	}
 	if floor <= q.rate(q.at) {
 		return nil
 	}
 	return &Cause{ID: Unexplained, footing: leading, Clause: "the senders may not slow down far enough", Evidence: q.symptom(),
-		Summary: fmt.Sprintf("The rpg_min_rate of %s adds up to %s, and %s sends %s.", q.list(senders), floor.Short(), q.Name(), q.rate(q.at).Short()),
+		Summary: fmt.Sprintf("The rpg_min_rate of %s adds up to %s over their queue pairs, and %s sends %s.", q.list(senders), floor.Short(), q.Name(), q.rate(q.at).Short()),
 		Test:    "Lower rpg_min_rate on the senders, and compare TxPPP over equal runs."}
 }
 
@@ -171,6 +199,10 @@ func (f *facts) deafness(nics []port, sure footing, format string, args ...any) 
 			}
 		})
 	})}
+	if f.Run != nil && !slices.ContainsFunc(nics, f.hasNoControl) {
+		c.remedy.Purpose = "Take the fixed rate off the flows of " + f.list(nics)
+		return c
+	}
 	c.remedy.Change = &finding.Change{
 		Purpose: c.remedy.Purpose, Lines: lines(1), Rollback: lines(0), Ports: f.list(nics),
 		Interrupts: "not documented; the setting is lost at a reboot",

@@ -19,7 +19,7 @@ var designs = []struct {
 	build func(*scenarios.Scenario, []*Cause) *Remedy
 }{
 	{watchesProxy, lowerProxyDrain},
-	{marksTooLate, lowerThresholds},
+	{marksTooLate, steep.lowerThresholds},
 	{voqLimitHidesRamp, raiseVOQLimit},
 	{pausesTooSoon, pauseLater},
 	{func(c *Cause) bool { return c.ID == ShortHeadroom && c.at != nil }, raiseHeadroom},
@@ -59,7 +59,22 @@ func (r ramp) atMost(other ramp) ramp { return ramp{min(r.kmin, other.kmin), min
 
 func (r ramp) in(one unit.Bytes) ramp { return ramp{r.kmin / one, r.kmax / one} }
 
-func rampUpTo(kmax unit.Bytes) ramp { return ramp{twoDigits(twoDigits(kmax) / 3), twoDigits(kmax)} }
+// A slope places a ramp: Kmax as a multiple of the depth that the marker gets to see, and Kmin at a part of Kmax.
+type slope struct {
+	kmax float64
+	part unit.Bytes
+}
+
+// A steep ramp gives the clearest signal. But every packet above Kmax is marked, which can cut the senders
+// far below the link's rate; the gentle ones leave that stretch to PFC, and mark only now and then.
+var (
+	steep  = slope{0.25, 3}
+	gentle = [...]slope{{1, 3}, {8, 64}}
+)
+
+func (s slope) upTo(kmax unit.Bytes) ramp {
+	return ramp{twoDigits(twoDigits(kmax) / s.part), twoDigits(kmax)}
+}
 
 // seen returns the depth that the marker gets to see.
 func (q *queue) seen(id ID) unit.Bytes {
@@ -70,21 +85,22 @@ func (q *queue) seen(id ID) unit.Bytes {
 		return q.simulated.QueueAtFirstPause
 	case id == ECNOff || !q.knowsRamp():
 		return q.reach
-	case id == SlowFeedback:
+	case id == SlowFeedback || id == ECNAbovePFC && q.knows(q.limit):
 		return min(q.reach, 2*q.kmax)
 	}
 	return min(q.reach, q.kmin) // or it would have marked
 }
 
-// lowerThresholds puts Kmax at a quarter of the depth that the marker gets to see, under whichever
-// cause that is least, and Kmin at a third of that. It raises neither, on any port that it touches.
-func lowerThresholds(s *scenarios.Scenario, found []*Cause) *Remedy {
+// lowerThresholds places the ramp for whichever cause lets the marker see least. Kmin stays above the
+// frame or two that any busy queue holds. It raises neither, on any port that it touches.
+func (shape slope) lowerThresholds(s *scenarios.Scenario, found []*Cause) *Remedy {
 	sized, bare := highestRamp, highestRamp
 	for _, c := range found {
 		q := c.queue
-		lowered, now := max(q.seen(c.ID)/4, 3*q.cell), q.lowestRamp()
+		lowered, now := max(unit.Bytes(shape.kmax*float64(q.seen(c.ID))), shape.part*2*max(q.Payload(), unit.KiB)), q.lowestRamp()
 		one := device.Threshold{Bare: 1}.Depth(q.settings.Marker.Unit.V, q.cell)
-		sized, bare = sized.atMost(rampUpTo(lowered)).atMost(now), bare.atMost(rampUpTo(lowered/one)).atMost(now.in(one))
+		now.kmin = min(now.kmin, q.highestKmin())
+		sized, bare = sized.atMost(shape.upTo(lowered)).atMost(now), bare.atMost(shape.upTo(lowered/one)).atMost(now.in(one))
 	}
 	if every(found, func(c *Cause) bool { return c.ID != ECNOff && sized == ramp{c.queue.kmin, c.queue.kmax} }) {
 		return nil
@@ -111,6 +127,19 @@ func lowerThresholds(s *scenarios.Scenario, found []*Cause) *Remedy {
 		}
 		return change, ok
 	})
+}
+
+// usualRamp is longer than that of Li et al. (HPCC, SIGCOMM 2019), which ends at 128 us of the link.
+const usualRamp = 200 * unit.Microsecond
+
+// highestKmin keeps a fix good for other traffic too: one port alone must get past Kmin before it is
+// paused, and the queue that stands at Kmin must stay short.
+func (q *queue) highestKmin() unit.Bytes {
+	most := q.rate(q.at).Carries(usualRamp)
+	if q.Paused != nil && !q.isVOQ() && !q.pfc().Dynamic() {
+		most = min(most, unit.Bytes((1-margin)*float64(q.pfc().XOFF.V)))
+	}
+	return twoDigits(most)
 }
 
 // lowestRamp returns the least thresholds in use or given on the ports that a change to q's would touch.
@@ -163,21 +192,19 @@ func raiseVOQLimit(s *scenarios.Scenario, found []*Cause) *Remedy {
 	return r.typeInto(s, q.at, []source.Origin{limit.Origin}, func(c *config) (finding.Change, bool) { return c.ChangeVOQLimit(int(cells)) })
 }
 
-// pausesTooSoon also holds below a ramp that is itself usual. That of Li et al. (HPCC, SIGCOMM 2019) ends
-// at 128 us of the link.
+// pausesTooSoon also holds below a ramp that is itself usual.
 func pausesTooSoon(c *Cause) bool {
-	const usual = 200 * unit.Microsecond
 	q := c.queue
 	return q != nil && q.Paused != nil && !q.isVOQ() && !q.pfc().Dynamic() &&
-		(c.ID == SlowFeedback || c.ID == ECNAbovePFC && q.knowsRamp() && q.kmax <= q.rate(q.at).Carries(usual))
+		(c.ID == SlowFeedback || c.ID == ECNAbovePFC && q.knowsRamp() && q.kmax <= q.rate(q.at).Carries(usualRamp))
 }
 
 // pauseLater gives a port four times the room, or enough to reach Kmax alone, as far as half the pool
-// holds that for every feeder.
+// holds that for every feeder, and the whole pool for every port of the switch: a larger incast must not drop.
 func pauseLater(s *scenarios.Scenario, found []*Cause) *Remedy {
 	q, buffers := found[0].queue, s.Fabric.Buffers()
 	pfc, in := q.pfc(), q.inputs[0]
-	xoff := twoDigits(min(max(4*pfc.XOFF.V, q.kmax), buffers.Pools(q.node(in))[buffers.Slice(in)]/unit.Bytes(2*q.fanIn())))
+	xoff := twoDigits(min(max(4*pfc.XOFF.V, q.kmax), buffers.Pools(q.node(in))[buffers.Slice(in)]/unit.Bytes(max(2*q.fanIn(), len(q.beside(in))))))
 	if xoff <= pfc.XOFF.V {
 		return nil
 	}

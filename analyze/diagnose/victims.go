@@ -22,6 +22,10 @@ type Victim struct {
 	Unhindered counter.Reading[unit.Rate] `json:"unhindered_goodput_gbps"`
 }
 
+func (v Victim) losesNothing() bool {
+	return v.Goodput.Known && v.Unhindered.Known && v.Goodput.V >= v.Unhindered.V
+}
+
 // inlet returns the port by which the root's traffic leaves its last switch.
 func (r *Root) inlet() port {
 	if r.IsNIC {
@@ -70,7 +74,7 @@ func (f *facts) without(r *Root, flows []traffic.Flow) []traffic.Flow {
 }
 
 // goodputIn is a victim's payload over the time in which any of its flows was under way.
-func (v *Victim) goodputIn(run *result.Run) counter.Reading[unit.Rate] {
+func (v Victim) goodputIn(run *result.Run) counter.Reading[unit.Rate] {
 	var delivered unit.Bytes
 	var span, until unit.Time
 	flows := keep(run.Flows, func(flow result.Flow) bool { return flow.From == v.From && flow.To == v.To })

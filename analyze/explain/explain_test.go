@@ -149,14 +149,14 @@ func TestRealFilesGiveTheSameAnswer(t *testing.T) {
 	text := func(arguments ...string) string {
 		return lineNumbers.ReplaceAllString(do(t, explain.Request{}, arguments...), "line")
 	}
-	same(t, "answer", text("n5624q", config, table, brief), text("n5624q", brief))
+	same(t, "answer", text("n5624q", config, table, short, longFlows), text("n5624q", short, longFlows))
 }
 
 func TestAnswerFollowsTheConfig(t *testing.T) {
-	lowered := ask(t, "n5624q", brief, editedConfig(t, "40g 1000 ", "40g 20 ", "40g 3000 ", "40g 60 "))
+	lowered := ask(t, "n5624q", brief, longFlows, editedConfig(t, "40g 1000 ", "40g 20 ", "40g 3000 ", "40g 60 "))
 	same(t, "standing with low thresholds", lowered.standing(), []string{"proxy queue fed at line rate", "proxy queue fed at transmit"})
 
-	both := ask(t, "n5624q", brief, editedConfig(t, "40g 1000 ", "40g 20 ", "40g 3000 ", "40g 60 ", "39900", "38000"))
+	both := ask(t, "n5624q", brief, longFlows, editedConfig(t, "40g 1000 ", "40g 20 ", "40g 3000 ", "40g 60 ", "39900", "38000"))
 	same(t, "standing with a low drain too", both.standing(), nil)
 	same(t, "cause", both.causes()[0], "unexplained possible")
 
@@ -234,7 +234,7 @@ func TestAFitToObservationsIsNeverSupported(t *testing.T) {
 
 func TestAnswerIsTheSameOnAnyThreadCount(t *testing.T) {
 	document := func(threads int) string {
-		return do(t, explain.Request{Format: output.JSON, Threads: threads}, "n5624q", "duration=500us")
+		return do(t, explain.Request{Format: output.JSON, Threads: threads}, "n5624q", short, longFlows)
 	}
 	same(t, "JSON", document(3), document(1))
 }

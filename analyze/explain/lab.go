@@ -164,7 +164,22 @@ func (r *reading) verdict() report.Verdict {
 	default:
 		verdict.Text = "The cause is not settled. Most likely, " + first.Clause + "."
 	}
+	verdict.Text += unsettled(r.Leading(), first)
 	return verdict
+}
+
+// unsettled names the causes besides the first that account for a symptom and are not proved.
+func unsettled(leading []*diagnose.Cause, first *diagnose.Cause) string {
+	var clauses []string
+	for _, c := range leading {
+		if c != first && c.Status != diagnose.Supported && c.ID != diagnose.Healthy {
+			clauses = append(clauses, c.Clause)
+		}
+	}
+	if clauses == nil {
+		return ""
+	}
+	return " It may also be that " + joinWords(clauses, "or that") + "."
 }
 
 func (r *reading) withoutTraffic() report.Verdict {

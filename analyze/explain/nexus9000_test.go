@@ -29,7 +29,7 @@ topology: {star: {hosts: 3, rate: 40Gbps}}
 switch: {platform: nexus-9300-fx2}
 traffic: [{incast: {from: h0-h1, to: h2}}]
 `), "switch.config="+config)
-	if len(a.Tests) != 1 || a.Tests[0].Change == nil {
+	if len(a.Tests) == 0 || a.Tests[0].Change == nil {
 		t.Fatalf("tests: %+v", a.Tests)
 	}
 	lines, result := strings.Join(a.Tests[0].Change.Lines, "\n"), a.Tests[0].Results[0]

@@ -67,6 +67,11 @@ func fixBlocks(c *diagnose.Cause, full bool) (blocks []report.Block) {
 	if c.Status != diagnose.Supported {
 		word = "If so, the fix"
 	}
+	// Said before the lines, which a reader in a hurry will paste.
+	costs := c.Trial != nil && c.Trial.Costs() && (c.Fix != nil || c.Trial.Helps())
+	if costs {
+		word += ", at a cost of " + c.Trial.Cost() + " of the simulated throughput"
+	}
 	switch t := c.Trial; {
 	case c.Fix != nil && full:
 		blocks = append(blocks, report.Change(*c.Fix))
@@ -86,8 +91,9 @@ func fixBlocks(c *diagnose.Cause, full bool) (blocks []report.Block) {
 			heading = ""
 		}
 		blocks = append(blocks, trialTable(heading, t))
-		if t.Helps() && t.Costs() {
-			blocks = append(blocks, report.Paragraph("That costs throughput. `rocelab tune` searches for settings that keep it."))
+		if costs {
+			blocks = append(blocks, report.Paragraph("That costs throughput, most of all in short transfers, as senders are slow to recover from a cut. "+
+				"`rocelab tune` searches for settings that keep it."))
 		}
 	}
 	return blocks

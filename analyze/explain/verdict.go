@@ -63,11 +63,14 @@ func (v *investigation) amongHypotheses() string {
 func (v *investigation) ofOneModel() report.Verdict {
 	only := v.suspects[0]
 	var clauses []string
+	first := only.Causes[0]
 	for _, c := range only.Leading() {
-		clauses = append(clauses, c.Clause)
+		if c == first || c.Status == diagnose.Supported {
+			clauses = append(clauses, c.Clause)
+		}
 	}
-	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + strings.Join(clauses, "; also, ") + "."}
-	switch first := only.Causes[0]; {
+	verdict := report.Verdict{Tone: report.Warning, Text: "In simulation, " + strings.Join(clauses, "; also, ") + "." + unsettled(only.Leading(), first)}
+	switch {
 	case only.best.score < len(v.observations):
 		verdict.Text += fmt.Sprintf(" That reproduces only %d of %s.", only.best.score, output.Plural(len(v.observations), "observation"))
 	case len(v.observations) > 0:

@@ -46,6 +46,8 @@ func checkWordings(t *testing.T, cases map[string]wording) {
 const (
 	ecnOff = "switch.ecn.enabled=false"
 	short  = "duration=500us"
+	// One workload in place of the case's four.
+	longFlows = "traffic=[{flow: {from: node0, to: node2}}, {flow: {from: node1, to: node3}}]"
 )
 
 func TestTheVerdictIsTrueOfTheRun(t *testing.T) {
@@ -73,15 +75,32 @@ func TestTheVerdictIsTrueOfTheRun(t *testing.T) {
 		"a queue above Kmin": {[]string{star, "switch.ecn={kmax: 5MB, pmax: 0}"}, []string{"PFC starts before the first mark"}, []string{"below its"}},
 		"a dead link": {
 			[]string{star, "nic.transport.timeout=none", "topology.faults=[{link: [h2, s0], fails_at: 100us}]"},
-			[]string{"a link loses frames."}, []string{"slow-feedback"},
+			[]string{"a link goes down.", "at 100 us"}, []string{"slow-feedback", "shutdown"},
 		},
 		"pastes of two switches": {
 			[]string{write(t, "other.txt", "hostname other\nclass-map type qos match-all A\n  match dscp 26\n"), editedConfig(t, "no system", "hostname old\nno system")},
 			[]string{"old: The platform is nexus-5600"}, nil,
 		},
-		"a stalled receiver": {[]string{star, "duration=1ms", "hosts.h2.nic.receive.stall_at=100us"}, []string{"h2 stops taking packets at 100 us"}, nil},
+		"a sender with DCQCN off, to which the other gives way": {
+			[]string{star, "hosts.h0.nic.cc=none", "traffic.0.incast.size=2MB"}, []string{"senders-ignore-cnp, supported", "DCQCN is off in h0"}, nil,
+		},
+		"endless flows that fill no link": {
+			[]string{star, short, "traffic=[{flow: {from: h0, to: h2, window: 4KB}}]"}, []string{"but links are left idle", "healthy, possible"}, nil,
+		},
+		"WRED drops what it cannot mark": {
+			[]string{star, short, "traffic.0.incast.ecn_capable=false"}, []string{"the traffic is not ECN-capable", "ecn-off, supported"}, nil,
+		},
+		"a second cause that is not proved": {
+			[]string{star, short, "switch.ports.Eth1/3.classes.3.mtu=1000", "topology.faults=[{link: [h0, s0], loss: 1%}]"},
+			[]string{"a link loses frames. It may also be that frames exceed an MTU."}, nil,
+		},
+		"more queue pairs than the lowest rate allows": {
+			[]string{star, "duration=1ms", "nic.dcqcn.rpg_min_rate=1G", "traffic=[{incast: {to: h2, qps: 32}}]"}, []string{"adds up to 64 Gbps"}, nil,
+		},
+		"a marker that averages": {[]string{star, "switch.ecn.weight=15"}, []string{"lags the queue by about 32,768 frames"}, nil},
+		"a stalled receiver":     {[]string{star, "duration=1ms", "hosts.h2.nic.receive.stall_at=100us"}, []string{"h2 stops taking packets at 100 us"}, nil},
 		"one hypothesis of several variants": {
-			[]string{"n5624q", short, "observed=null", "switch={marker.watches: voq, marker.unit: cells, voq.speedup: 2}"},
+			[]string{"n5624q", short, longFlows, "observed=null", "switch={marker.watches: voq, marker.unit: cells, voq.speedup: 2}"},
 			[]string{"In simulation, PFC holds"}, []string{"1 hypotheses", "supported"},
 		},
 	})
@@ -115,40 +134,43 @@ func TestTheVerdictIsTrueOfWhatWasObserved(t *testing.T) {
 		},
 		"a misspelt port": {[]string{star, `observed=[{when: 'port("s9:Eth1/1").drops > 0', saw: totals.drops > 0}]`}, []string{"could not be judged"}, nil},
 		"nothing said of marks": {
-			[]string{"n5624q", short, "observed=null", pfcTable(t, "1/5 0 9", "1/7 0 9", "1/11 0 0")},
+			[]string{"n5624q", short, longFlows, "observed=null", pfcTable(t, "1/5 0 9", "1/7 0 9", "1/11 0 0")},
 			[]string{"Pauses on host ports only are"}, []string{"missing marks"},
 		},
 		"a change that the control lacks": {
-			[]string{"n5624q", short, "observed=[{with: {switch.voq.limit: 1MB}, saw: totals.drops == 0}]"}, []string{"VOQs in cells"}, []string{"(control)"},
+			[]string{"n5624q", short, longFlows, "observed=[{with: {switch.voq.limit: 1MB}, saw: totals.drops == 0}]"}, []string{"VOQs in cells"}, []string{"(control)"},
 		},
 		"a change of traffic": {
-			[]string{"n5624q", short, "observed=[{with: {traffic: [{flow: {from: node0, to: node2}}]}, saw: totals.flows == 1}]"},
+			[]string{"n5624q", short, longFlows, "observed=[{with: {traffic: [{flow: {from: node0, to: node2}}]}, saw: totals.flows == 1}]"},
 			[]string{"No observation is left unexplained"}, nil,
 		},
 		"a change of workload": {
-			[]string{"n5624q", short, "observed=[{saw: totals.flows == 2}, {with: {workload: both ways}, saw: totals.flows == 4}]"},
+			[]string{"n5624q", short, "switch.marker.watches=voq", "observed=[{saw: totals.flows == 2}, {with: {workload: both ways}, saw: totals.flows == 4}]"},
 			[]string{"No observation is left unexplained"}, nil,
 		},
-		"a key on the second switch": {[]string{"n5624q", short, "switches.mod2.marker.watches=voq"}, []string{"VOQs in cells"}, []string{"proxy queue"}},
+		"a key on the second switch": {[]string{"n5624q", short, longFlows, "switches.mod2.marker.watches=voq"}, []string{"VOQs in cells"}, []string{"proxy queue"}},
 	})
 }
 
 func TestTestsAreSafeAndPossible(t *testing.T) {
 	star := write(t, "star.yaml", star)
 	checkWordings(t, map[string]wording{
-		"Kmin is not raised":   {[]string{star, "switch.ecn={kmax: 5MB, pmax: 0}"}, []string{"Mark from 20 KB to 240 KB"}, nil},
+		"Kmin is not raised": {[]string{star, "switch.ecn={kmax: 5MB, pmax: 0}"}, []string{"Mark from 20 KB to 990 KB"}, nil},
+		"a cost comes before the lines": {
+			[]string{star, "nic={profile: dcqcn-paper, cc: none}", "traffic.0.incast.size=null", "duration=2ms"}, []string{"Fix, at a cost of"}, nil,
+		},
 		"nor on another port":  {[]string{star, "switch.ports.Eth1/3.ecn={kmin: 2MB, kmax: 3MB}"}, []string{"Mark from 20 KB to 60 KB"}, nil},
 		"nor when ECN was off": {[]string{star, ecnOff}, []string{"Mark from 20 KB to 60 KB"}, nil},
 		"nor in a config": {
-			[]string{"n5624q", short, editedConfig(t, "40g 1000 ", "40g 10 ", "40g 3000 ", "40g 300000 ")}, []string{"min-thresh 10g 64000 40g 10 max-thresh 10g 128000 40g 62 "}, nil,
+			[]string{"n5624q", short, longFlows, editedConfig(t, "40g 1000 ", "40g 10 ", "40g 3000 ", "40g 300000 ")}, []string{"min-thresh 10g 64000 40g 10 max-thresh 10g 128000 40g 62 "}, nil,
 		},
-		"Kmax is masked by a key": {[]string{"n5624q", short, "switch.ecn.kmax=2MB"}, []string{"classes.3.ecn.kmax="}, []string{"Lower the marking"}},
+		"Kmax is masked by a key": {[]string{"n5624q", short, longFlows, "switch.ecn.kmax=2MB"}, []string{"classes.3.ecn.kmax="}, []string{"Lower the marking"}},
 		"the VOQ limit is at its most": {
-			[]string{"n5624q", short, editedConfig(t, "voq-limit", "voq-limit threshold 16384", "40g 3000 ", "40g 30000 ")},
+			[]string{"n5624q", short, longFlows, editedConfig(t, "voq-limit", "voq-limit threshold 16384", "40g 3000 ", "40g 30000 ")},
 			[]string{"Lower the marking"}, []string{"Let each VOQ"},
 		},
 		"only one switch has VOQs": {
-			[]string{"n5624q", short, "switch.config=none", "switches.mod1.config=" + editedConfig(t), "switches.mod2.platform=trident3"},
+			[]string{"n5624q", short, longFlows, "switch.config=none", "switches.mod1.config=" + editedConfig(t), "switches.mod2.platform=trident3"},
 			[]string{"Let each VOQ grow"}, []string{"cannot be tried"},
 		},
 		"the headroom does not fit": {
