@@ -211,6 +211,9 @@ func TestFaultsOnNoListSupportNothing(t *testing.T) {
 		"early marks beside a full link": {
 			"topology.star.hosts=5", "switch.ecn={kmin: 1KB, kmax: 2KB}", "nic.profile=dcqcn-paper", "traffic.1={flow: {from: h3, to: h4}}",
 		},
+		"the same, on a switch that counts no marks": {
+			"topology.star.hosts=5", "switch.platform=nexus-3100", "switch.ecn={kmin: 1KB, kmax: 2KB}", "nic.profile=dcqcn-paper", "traffic.1={flow: {from: h3, to: h4}}",
+		},
 		"slow link": {"topology=null", "topology={links: [{ends: [h0, 's0:Eth1/1'], rate: 40G}, {ends: [h1, 's0:Eth1/2'], rate: 40G}, {ends: [h2, 's0:Eth1/3'], rate: 1G}]}"},
 	} {
 		t.Run(name, func(t *testing.T) { supports(t, tested(t, twinOf(t, capture(t, star, planted...)))) })

@@ -98,10 +98,12 @@ func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
 		c.footing, c.Test = leading, "Read out_of_buffer in `rdma statistic show` on the receivers, before and after a run."
 		c.Summary += fmt.Sprintf(" But %s %s less than the links allow, and no file counts RNR NAKs there.", d.list(unwatched), verb(unwatched, "take"))
 	} else if marking := worstFirst(switches, d.marksAt); len(marking) > 0 && d.Interval.V > 0 {
-		// Another link's load says nothing of this one.
-		if q := marking[0]; d.Of(q, seen.ECNMarked).V >= plentyOfCNPs && d.use(q) < wellUsed {
+		// Another link's load says nothing of this one. But marks that only a NIC counted may be a trunk's.
+		q := marking[0]
+		trunkIsBusy := slices.ContainsFunc(switches, func(p port) bool { return d.onSwitch(p.Peer()) && d.use(p) >= wellUsed })
+		if d.marksAt(q).V >= plentyOfCNPs && d.use(q) < wellUsed && (d.Of(q, seen.ECNMarked).Known || !trunkIsBusy) {
 			c.footing, c.Test = leading, "Collect again under a steady load on that link."
-			c.Summary += fmt.Sprintf(" But %s, which marks most, carried data only %s of the time. If its load was steady, marking starts too early.", d.name(q), percent(d.use(q)))
+			c.Summary += fmt.Sprintf(" But %s, where most marks show, carried data only %s of the time. If its load was steady, marking starts too early.", d.name(q), percent(d.use(q)))
 		}
 	} else if marks.IsZero() && len(d.Roots) == 0 && slices.ContainsFunc(d.beside(p), func(in port) bool { return d.onSwitch(p) && d.overfeeds(in, p) }) {
 		c.footing, c.Test = leading, "Collect again with more data in flight: more queue pairs, or a deeper send queue."
@@ -113,6 +115,9 @@ func (d *Diagnosis) weighLoad(c *Cause, marks twin.Figure) {
 			d.add(&Cause{ID: Unexplained, footing: dormant, Clause: "a NIC has a rate cap", Evidence: d.cite(nic, most.Origin, "rpg_max_rate "+most.V.Short()),
 				Summary: fmt.Sprintf("%s is capped at %s on a link of %s.", d.name(nic), most.V.Short(), d.rate(nic).Short()), Test: "If that is not meant, set rpg_max_rate to 0."})
 		}
+	}
+	if c.footing == counted {
+		c.Evidence = append(c.Evidence, reasoned("No counter shows what a host wanted to send. If one is still slow, look at its window and message size.")...)
 	}
 }
 
