@@ -49,6 +49,13 @@ func (l *Lab) Workloads(h *seen.Host) []*seen.Workload {
 	return l.Cluster.Workloads(h, isOnly && (h.Compute != nil || len(l.Hosts) == 1))
 }
 
+// Simulated reports whether some device or packet capture says that it is not real.
+func (l *Lab) Simulated() bool {
+	return slices.ContainsFunc(l.Switches, func(sw *Switch) bool { return sw.Simulated }) ||
+		slices.ContainsFunc(l.Hosts, func(h *seen.Host) bool { return h.Simulated }) ||
+		slices.ContainsFunc(l.Captures, func(c *pcap.Summary) bool { return c.Simulated })
+}
+
 // A Link is one cable.
 type Link struct {
 	Ends [2]End          `json:"ends"`

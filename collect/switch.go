@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rocelab/rocelab/collect/nxos"
-	"github.com/rocelab/rocelab/collect/pcap"
 	"github.com/rocelab/rocelab/collect/text"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/profile"
@@ -135,11 +134,4 @@ func observe[T comparable](target *setting.Value[T], shown seen.Fact[T]) {
 
 func converted[From, To any](shown seen.Fact[From], v To) seen.Fact[To] {
 	return seen.Fact[To]{V: v, At: shown.At, Known: shown.Known}
-}
-
-// Simulated reports whether some device or packet capture says that it is not real.
-func (l *Lab) Simulated() bool {
-	return slices.ContainsFunc(l.Switches, func(sw *Switch) bool { return sw.Simulated }) ||
-		slices.ContainsFunc(l.Hosts, func(h *seen.Host) bool { return h.Simulated }) ||
-		slices.ContainsFunc(l.Captures, func(c *pcap.Summary) bool { return c.Simulated })
 }
