@@ -26,15 +26,15 @@ type Observation struct {
 	Simulated bool
 	Match     Match
 	Shown     map[string]bool // the switch keys whose values the capture shows
-	// Peaks holds the most that any shared pool of a switch has held since that was last cleared.
-	Peaks map[topology.NodeID]unit.Bytes
+	// Peaks holds the most that each shared pool of a switch has held since that was last cleared, greatest first.
+	Peaks map[topology.NodeID][]unit.Bytes
 
 	devices []*seen.Timing // by PortID; it tells the real devices apart
 }
 
 // Observe matches a lab's devices with a scenario's. It fails if no counter belongs to the scenario.
 func Observe(s *scenarios.Scenario, lab *collect.Lab) (*Observation, error) {
-	o := &Observation{Intervals: make([]unit.Time, s.Fabric.PortCount()), Shown: map[string]bool{}, Peaks: map[topology.NodeID]unit.Bytes{}}
+	o := &Observation{Intervals: make([]unit.Time, s.Fabric.PortCount()), Shown: map[string]bool{}, Peaks: map[topology.NodeID][]unit.Bytes{}}
 	o.Counters.Ports, o.devices = make([]seen.Counts, len(o.Intervals)), make([]*seen.Timing, len(o.Intervals))
 	o.Simulated = slices.ContainsFunc(lab.Switches, func(sw *collect.Switch) bool { return sw.Simulated }) ||
 		slices.ContainsFunc(lab.Hosts, func(h *seen.Host) bool { return h.Simulated })

@@ -22,11 +22,14 @@ func (m *matcher) compareSettings(p topology.PortID, sw *collect.Switch, port st
 	if rate, isKnown := sw.Rate(port); isKnown && rate != f.LinkAt(p).Rate {
 		m.Match.differ(f.PortName(p), "rate", rate.String(), f.LinkAt(p).Rate.String())
 	}
+	var peaks []unit.Bytes
 	for _, pool := range sw.Pools {
-		if node := f.End(p).Node; pool.Peak.Known {
-			m.Peaks[node] = max(m.Peaks[node], unit.Bytes(pool.Peak.V)*f.Switches[node].Cell.V)
+		if m.Shown["buffer"] = true; pool.Peak.Known {
+			peaks = append(peaks, unit.Bytes(pool.Peak.V)*f.SwitchAt(p).Cell.V)
 		}
-		m.Shown["buffer"] = true
+	}
+	if peaks != nil {
+		m.Peaks[f.End(p).Node] = greatestFirst(peaks)
 	}
 	platform, _ := profile.FindPlatform(f.SwitchAt(p).Platform)
 	shown := sw.Settings(platform, port)

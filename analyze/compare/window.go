@@ -78,8 +78,14 @@ func sustained(e *sim.Experiment) (period, end unit.Time) {
 // A Sample is what one run counted in one span.
 type Sample struct {
 	Length  unit.Time
-	Tallies []Tally      // in the order of the counters
-	Peaks   []unit.Bytes // by NodeID, the most that any shared pool has held since the start
+	Tallies []Tally        // in the order of the counters
+	Peaks   [][]unit.Bytes // by NodeID, the most that each shared pool has held since the start, greatest first
+}
+
+// greatestFirst ranks the peaks of a switch's pools, as a device need not number them as the model does.
+func greatestFirst(peaks []unit.Bytes) []unit.Bytes {
+	slices.SortFunc(peaks, func(a, b unit.Bytes) int { return cmp.Compare(b, a) })
+	return peaks
 }
 
 // Measure runs an experiment as far as the spans need, and returns a sample for each. A run that ends
@@ -109,11 +115,11 @@ func Measure(ctx context.Context, e *sim.Experiment, options sim.Options, counte
 			samples[i].Length = max(readouts[span.To].At, 1)
 		}
 		for _, pools := range readouts[span.To].Pools {
-			var peak unit.Bytes
+			var peaks []unit.Bytes
 			for _, pool := range pools {
-				peak = max(peak, pool.Peak)
+				peaks = append(peaks, pool.Peak)
 			}
-			samples[i].Peaks = append(samples[i].Peaks, peak)
+			samples[i].Peaks = append(samples[i].Peaks, greatestFirst(peaks))
 		}
 		for _, c := range counters {
 			from, to := c.read(readouts[span.From]), c.read(readouts[span.To])

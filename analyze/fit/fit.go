@@ -90,7 +90,7 @@ func newBench(s *scenarios.Scenario, o *compare.Observation, request Request) (*
 	if routes := d.routes(); routes != "" {
 		set = append(set, scenarios.Override{Path: "routes", Value: routes})
 	}
-	plain := &space{demand: d, sizes: d.sizes(), fanIns: []int{len(d.focus)}, manners: []manner{inStep}}
+	plain := &space{demand: d, sizes: d.sizes(), fanIns: []int{len(d.focus)}, groupings: [][]grouping{groupings(d.kinds(), len(d.focus))}, manners: []manner{inStep}}
 	traffic, _ := plain.overrides(plain.plainest())
 	base, err := s.Vary(scenarios.Variation{Set: append(set, traffic...)})
 	if err != nil {

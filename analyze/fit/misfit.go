@@ -26,19 +26,24 @@ type yardstick struct {
 	features   []feature
 	observed   []float64
 	peaks      []peak
+	peers      []peers
 	variance   []float64 // of the logarithm, over seeds
 	mayResumes bool      // the devices may count resumes as pauses
 }
 
 // An outcome is one run's features. Those of a candidate that cannot be built are nil.
 type outcome struct {
-	tallies []compare.Tally
-	peaks   []unit.Bytes
-	scale   float64 // the capture's interval over the run's
+	tallies  []compare.Tally
+	peaks    [][]unit.Bytes
+	portions []portion // by peers
+	scale    float64   // the capture's interval over the run's
 }
 
 // The model is taken to be right to within these shares.
 const eventError, throughputError = 0.08, 0.05
+
+// fewEvents is a difference in a count that says little.
+const fewEvents = 3
 
 func newYardstick(d *demand) *yardstick {
 	y, f := &yardstick{mayResumes: !d.Simulated}, d.Fabric
@@ -58,11 +63,12 @@ func newYardstick(d *demand) *yardstick {
 		y.observed[index[key]] += c.Observed.V
 	}
 	y.variance = make([]float64, len(y.features))
+	y.findPeers(d)
 	return y
 }
 
 func (y *yardstick) outcomeOf(sample compare.Sample, scale float64) outcome {
-	o := outcome{make([]compare.Tally, len(y.features)), sample.Peaks, scale}
+	o := outcome{make([]compare.Tally, len(y.features)), sample.Peaks, y.portionsOf(sample), scale}
 	for i, t := range sample.Tallies {
 		o.tallies[y.featureOf[i]].Count += t.Count
 		o.tallies[y.featureOf[i]].Resumes += t.Resumes
@@ -79,19 +85,29 @@ func (y *yardstick) floor(i int, o outcome) float64 {
 	case compare.PausedTime:
 		return 20 // microseconds
 	default:
-		return 3
+		return fewEvents
 	}
 }
 
 // calibrate learns each feature's noise from runs that differ only in their seed.
 func (y *yardstick) calibrate(runs []outcome) {
 	for i := range y.features {
-		var logs, weights []float64
-		for _, o := range runs {
-			logs, weights = append(logs, math.Log(o.tallies[i].Count+y.floor(i, o))), append(weights, 1)
-		}
-		y.variance[i] = stat.Variance(logs, weights) // with weights, gonum adds in order
+		y.variance[i] = logVariance(runs, func(o outcome) float64 { return o.tallies[i].Count + y.floor(i, o) })
 	}
+	for i := range y.peaks {
+		y.peaks[i].calibrate(runs)
+	}
+	for i := range y.peers {
+		y.peers[i].variance = logVariance(runs, func(o outcome) float64 { return o.portions[i].evenness() })
+	}
+}
+
+func logVariance(runs []outcome, of func(outcome) float64) float64 {
+	var logs, weights []float64
+	for _, o := range runs {
+		logs, weights = append(logs, math.Log(of(o))), append(weights, 1)
+	}
+	return stat.Variance(logs, weights) // with weights, gonum adds in order
 }
 
 // misfit is a chi-square with one term for each kind of counter, since those of one kind say much the
@@ -100,10 +116,11 @@ func (y *yardstick) misfit(o outcome) float64 {
 	if o.tallies == nil {
 		return math.Inf(1)
 	}
+	counts := y.chiSquare(o, 0)
 	if y.mayResumes {
-		return min(y.chiSquare(o, 0), y.chiSquare(o, 1)) + y.peakTerm(o)
+		counts = min(counts, y.chiSquare(o, 1))
 	}
-	return y.chiSquare(o, 0) + y.peakTerm(o)
+	return counts + y.peakTerm(o) + y.peerTerm(o)
 }
 
 func (y *yardstick) chiSquare(o outcome, resumes float64) (total float64) {
@@ -118,7 +135,7 @@ func (y *yardstick) chiSquare(o outcome, resumes float64) (total float64) {
 			// Both sides have the seeds' noise. Counts of events have at least Poisson's.
 			variance := throughputError*throughputError + 2*y.variance[i]
 			if kind != compare.Throughput {
-				variance = eventError*eventError + max(2*y.variance[i], floor/3/(max(observed, simulated)+floor))
+				variance = eventError*eventError + max(2*y.variance[i], floor/fewEvents/(max(observed, simulated)+floor))
 			}
 			ratio, weight := math.Log((simulated+floor)/(observed+floor)), math.Sqrt(max(observed, simulated))
 			sum, weights = sum+weight*ratio*ratio/variance, weights+weight

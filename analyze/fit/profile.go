@@ -29,42 +29,53 @@ func (b *bench) fitting() []point {
 // within the budget.
 func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
 	const runsEach, jobsInRound = 9, 6
-	searched := map[point]bool{}
+	var searched []point
+	regrouped := map[point]bool{}
 	for {
-		limit, starts := b.limit(), b.unsearched(searched)
-		starts = starts[:min(len(starts), jobsInRound)]
-		var jobs []func(*probe)
+		if err := b.learnNoise(ctx); err != nil {
+			return false, err
+		}
+		jobs, each := trying(b.between()), 1
+		if len(jobs) == 0 {
+			jobs = b.regroupings(regrouped)
+		}
+		var starts []point
+		if len(jobs) == 0 {
+			starts = b.unsearched(searched)
+			starts = starts[:min(len(starts), jobsInRound)]
+			if edges := b.sizeEdges(); len(edges) > 0 && (len(starts) == 0 || b.budget-b.runs < 3*runsEach*jobsInRound) {
+				starts, jobs = nil, trying(edges)
+			}
+		}
+		limit := b.limit()
 		for _, start := range starts {
-			searched[sliceOf(start)], jobs = true, append(jobs, func(j *probe) { j.bestSize(start, limit) })
+			jobs, each = append(jobs, func(j *probe) { j.bestSize(start, limit) }), runsEach
 		}
-		each := runsEach
-		if edges := b.sizeEdges(); len(edges) > 0 && (len(jobs) == 0 || b.budget-b.runs < 3*runsEach*jobsInRound) {
-			for _, start := range starts {
-				delete(searched, sliceOf(start))
-			}
-			jobs, each = nil, 1
-			for _, edge := range edges {
-				jobs = append(jobs, func(j *probe) { j.at(edge) })
-			}
-		}
-		if done, err := b.round(ctx, each, jobs); err != nil || done == 0 {
+		done, err := b.round(ctx, each, jobs)
+		if err != nil || done == 0 {
 			return len(jobs) == 0, err
-		} else if done < len(jobs) && each > 1 {
-			for _, start := range starts[done:] {
-				delete(searched, sliceOf(start))
-			}
 		}
+		searched = append(searched, starts[:min(done, len(starts))]...)
 	}
+}
+
+// trying makes a job of each point.
+func trying(points []point) (jobs []func(*probe)) {
+	for _, p := range points {
+		jobs = append(jobs, func(j *probe) { j.at(p) })
+	}
+	return jobs
 }
 
 // unsearched returns a start in each slice that is next to one that fits. The values of the traffic
 // move together. Those of the hardware move one at a time from the best point: to the ends of their
 // ladders first, and inwards only where an end is ruled out.
-func (b *bench) unsearched(searched map[point]bool) (starts []point) {
-	fitting, met := b.fitting(), map[point]bool{}
+func (b *bench) unsearched(searched []point) (starts []point) {
+	fitting := b.fitting()
 	add := func(p point) {
-		if !searched[sliceOf(p)] && !met[sliceOf(p)] {
-			met[sliceOf(p)], starts = true, append(starts, p)
+		isClose := func(q point) bool { return b.areClose(p, q) }
+		if !slices.ContainsFunc(searched, isClose) && !slices.ContainsFunc(starts, isClose) {
+			starts = append(starts, p)
 		}
 	}
 	best, sizes := fitting[0], b.reachOf(fitting, sizeLadder)
@@ -73,12 +84,24 @@ func (b *bench) unsearched(searched map[point]bool) (starts []point) {
 		return slices.ContainsFunc(fitting, func(p point) bool { return int(p[ladder]) == rung })
 	}
 	limit := b.limit()
-	for _, p := range b.bestOfEachSlice() {
+	for _, p := range b.bestOfEachFanIn() {
+		if b.deservesRegrouping(p, limit) {
+			for group := range min(len(b.groupings[p[fanInLadder]]), mainGroupings) {
+				add(p.with(groupLadder, group))
+			}
+		}
+	}
+	followed := map[point]int{} // groupings, of points that are otherwise alike
+	for _, p := range b.valleys() {
 		if b.misfitAt(p) > nearly*limit || !slices.Equal(p[firstHardware:], best[firstHardware:]) {
 			continue
 		}
+		alike := sliceOf(p).with(groupLadder, 0)
+		if followed[alike]++; followed[alike] > mainGroupings {
+			continue
+		}
 		add(p)
-		for ladder := fanInLadder; ladder < firstHardware; ladder++ {
+		for ladder := fanInLadder; ladder < groupLadder; ladder++ {
 			for rung := range b.rungs(ladder) {
 				isNext := rung == int(p[ladder])-1 || rung == int(p[ladder])+1
 				if p == best || isNext && (!fits(ladder, rung) || b.misfitAt(p) <= limit && !isVague) {
@@ -102,14 +125,33 @@ func (b *bench) unsearched(searched map[point]bool) (starts []point) {
 	return starts
 }
 
+// deservesRegrouping is true of the best point of a fan-in, if other groups might make it fit.
+func (b *bench) deservesRegrouping(p point, limit float64) bool {
+	return b.misfitAt(p) <= 2*nearly*limit || int(p[fanInLadder]) == b.half()
+}
+
+// regroupings tries every grouping at the best point of each fan-in, once for each slice that is best.
+func (b *bench) regroupings(done map[point]bool) (jobs []func(*probe)) {
+	limit := b.limit()
+	for _, p := range b.bestOfEachFanIn() {
+		if key := p.with(groupLadder, 0).with(qpLadder, 0); !done[key] && b.deservesRegrouping(p, limit) {
+			done[key] = true
+			for group := range b.groupings[p[fanInLadder]] {
+				jobs = append(jobs, func(j *probe) { j.at(p.with(groupLadder, group)) })
+			}
+		}
+	}
+	return jobs
+}
+
 func (b *bench) hasTried(ladder, rung int) bool {
 	return slices.ContainsFunc(b.tried, func(p point) bool { return int(p[ladder]) == rung })
 }
 
 // timesTried counts the slices that were searched at a rung. It keeps a best point that wanders from
 // trying all the hardware again at each step.
-func (b *bench) timesTried(searched map[point]bool, ladder, rung int) (n int) {
-	for p := range searched {
+func (b *bench) timesTried(searched []point, ladder, rung int) (n int) {
+	for _, p := range searched {
 		if int(p[ladder]) == rung {
 			n++
 		}
@@ -119,10 +161,16 @@ func (b *bench) timesTried(searched map[point]bool, ladder, rung int) (n int) {
 
 // makingUpFor moves a point to another rung. Fewer senders build the same queue with larger bursts.
 func (b *bench) makingUpFor(p point, ladder, rung int) point {
+	if int(p[ladder]) == rung {
+		return p
+	}
 	if ladder == fanInLadder && !b.isEndless(p) {
 		size := b.sizes[p[sizeLadder]] * float64(b.fanIns[p[ladder]]) / float64(b.fanIns[rung])
 		nearest, _ := slices.BinarySearch(b.sizes, size)
 		p = p.with(sizeLadder, min(nearest, len(b.sizes)-2))
+	}
+	if ladder == fanInLadder {
+		p[groupLadder] = 0
 	}
 	return p.with(ladder, rung)
 }

@@ -13,7 +13,7 @@ import (
 
 // search scans the shapes coarsely, descends from the best of them, and then finds how far each value can move.
 func (b *bench) search(ctx context.Context) (isComplete bool, err error) {
-	if _, err := b.round(ctx, 1, b.scan(1)); err != nil {
+	if _, err := b.round(ctx, 1, b.scan()); err != nil {
 		return false, err
 	}
 	if best := b.best(); math.IsInf(b.misfitAt(best), 1) {
@@ -29,24 +29,18 @@ func (b *bench) search(ctx context.Context) (isComplete bool, err error) {
 	if _, err := b.round(ctx, runsEach, jobs); err != nil {
 		return false, err
 	}
-	if err := b.learnNoise(ctx, b.best()); err != nil {
-		return false, err
-	}
-	if b.misfitAt(b.best()) > goodMisfit { // DCQCN makes the landscape rough, so a narrow valley may have been missed
-		finer := b.scan(3)
-		if _, err := b.round(ctx, 1, finer[:min(len(finer), (b.budget-b.runs)/2)]); err != nil {
-			return false, err
-		}
-	}
 	return b.profile(ctx)
 }
 
-// scan tries so many sizes in each octave, or fewer if there are many octaves, from all senders at once and from half of them.
-func (b *bench) scan(inOctave float64) (jobs []func(*probe)) {
+// scan tries a size in each octave, or fewer if there are many octaves, from all senders at once and from half of them.
+func (b *bench) scan() (jobs []func(*probe)) {
 	const mostOctaves = 10
 	all := b.plainest()
-	half := all.with(fanInLadder, max(slices.IndexFunc(b.fanIns, func(n int) bool { return 2*n >= len(b.focus) }), 0))
-	starts := slices.Compact([]point{all, all.with(qpLadder, 2), half})
+	starts := []point{all, all.with(qpLadder, 2)}
+	for group := range min(len(b.groupings[b.half()]), mainGroupings) {
+		starts = append(starts, all.with(fanInLadder, b.half()).with(groupLadder, group))
+	}
+	starts = slices.Compact(starts)
 	for manner := 1; manner < len(b.manners); manner++ {
 		starts = append(starts, all.with(othersLadder, manner))
 	}
@@ -57,7 +51,7 @@ func (b *bench) scan(inOctave float64) (jobs []func(*probe)) {
 			}
 		}
 	}
-	apart := math.Pow(max(2, math.Pow(b.sizes[max(len(b.sizes)-2, 0)]/b.sizes[0], 1.0/mostOctaves)), 1/inOctave) * 0.99
+	apart := max(2, math.Pow(b.sizes[max(len(b.sizes)-2, 0)]/b.sizes[0], 1.0/mostOctaves)) * 0.99
 	for _, start := range starts {
 		next := 0.0
 		for rung, size := range b.sizes {
@@ -67,6 +61,11 @@ func (b *bench) scan(inOctave float64) (jobs []func(*probe)) {
 		}
 	}
 	return jobs
+}
+
+// half is the rung of the fan-in at which two groups take turns.
+func (s *space) half() int {
+	return slices.IndexFunc(s.fanIns, func(n int) bool { return 2*n >= len(s.focus) })
 }
 
 // descend moves size, fan-in and queue pairs together, by the simplex method of Nelder and Mead.
@@ -93,7 +92,7 @@ func (b *bench) score(p point) float64 {
 	for ladder := range b.ladders() {
 		if p[ladder] != plain[ladder] && ladder >= firstHardware {
 			score += forHardware
-		} else if p[ladder] != plain[ladder] {
+		} else if p[ladder] != plain[ladder] && ladder != groupLadder {
 			score += forTraffic
 		}
 	}
@@ -114,11 +113,35 @@ func (b *bench) best() point { return b.ranked()[0] }
 // sliceOf is the same for all points that differ only in size.
 func sliceOf(p point) point { return p.with(sizeLadder, 0) }
 
-func (b *bench) bestOfEachSlice() []point {
+// areClose is true of points of one slice whose sizes a search along it would not fail to join.
+func (s *space) areClose(p, q point) bool {
+	const factor = 1.7
+	last := int16(len(s.sizes) - 2)
+	a, b := s.sizes[max(min(p[sizeLadder], last), 0)], s.sizes[max(min(q[sizeLadder], last), 0)]
+	return sliceOf(p) == sliceOf(q) && max(a, b) <= factor*min(a, b)
+}
+
+// valleys returns the points that are close to no better one, best first. A slice can have several.
+func (b *bench) valleys() []point {
+	better := map[point][]point{}
+	return slices.DeleteFunc(b.ranked(), func(p point) bool {
+		isSlope := slices.ContainsFunc(better[sliceOf(p)], func(q point) bool { return b.areClose(p, q) })
+		better[sliceOf(p)] = append(better[sliceOf(p)], p)
+		return isSlope
+	})
+}
+
+func (b *bench) bestOfEachSlice() []point { return b.bestOfEach(sliceOf) }
+
+func (b *bench) bestOfEachFanIn() []point {
+	return b.bestOfEach(func(p point) point { return point{fanInLadder: p[fanInLadder]} })
+}
+
+func (b *bench) bestOfEach(key func(point) point) []point {
 	met := map[point]bool{}
 	return slices.DeleteFunc(b.ranked(), func(p point) bool {
-		wasMet := met[sliceOf(p)]
-		met[sliceOf(p)] = true
+		wasMet := met[key(p)]
+		met[key(p)] = true
 		return wasMet
 	})
 }

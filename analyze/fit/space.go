@@ -24,6 +24,7 @@ const (
 	fanInLadder
 	qpLadder
 	othersLadder
+	groupLadder // whose rungs depend on the fan-in
 	firstHardware
 
 	mostHardware = 16
@@ -37,11 +38,12 @@ func (p point) with(ladder, rung int) point {
 // A space is all the scenarios that can be tried.
 type space struct {
 	*demand
-	base     *scenarios.Scenario
-	sizes    []float64
-	fanIns   []int
-	manners  []manner
-	hardware []setting
+	base      *scenarios.Scenario
+	sizes     []float64
+	fanIns    []int
+	groupings [][]grouping // by rung of the fan-in
+	manners   []manner
+	hardware  []setting
 }
 
 var qpCounts = []int{1, 2, 4, 8, 16}
@@ -61,6 +63,9 @@ func newSpace(base *scenarios.Scenario, d *demand, o *compare.Observation) *spac
 	s := &space{demand: d, base: base, sizes: d.sizes(), manners: []manner{inStep}}
 	for n := len(d.focus); n > 0; n = min(n-1, int(math.Round(float64(n)/1.26))) {
 		s.fanIns = slices.Insert(s.fanIns, 0, n)
+	}
+	for _, n := range s.fanIns {
+		s.groupings = append(s.groupings, groupings(d.kinds(), n))
 	}
 	if len(d.others) > 0 {
 		s.manners = append(s.manners, evenly, flatOut)
@@ -168,7 +173,7 @@ func (s *space) rungs(ladder int) int {
 	if ladder >= firstHardware {
 		return len(s.hardware[ladder-firstHardware].values)
 	}
-	return [...]int{len(s.sizes), len(s.fanIns), len(qpCounts), len(s.manners)}[ladder]
+	return [...]int{len(s.sizes), len(s.fanIns), len(qpCounts), len(s.manners), 1}[ladder]
 }
 
 func (s *space) ladders() int { return firstHardware + len(s.hardware) }
@@ -183,7 +188,7 @@ func (s *space) plainest() point {
 }
 
 func (s *space) shapeAt(p point) shape {
-	return shape{s.sizes[p[sizeLadder]], s.fanIns[p[fanInLadder]], qpCounts[p[qpLadder]], s.manners[p[othersLadder]]}
+	return shape{s.sizes[p[sizeLadder]], s.fanIns[p[fanInLadder]], s.groupings[p[fanInLadder]][p[groupLadder]], qpCounts[p[qpLadder]], s.manners[p[othersLadder]]}
 }
 
 // timingKeys is how many overrides stand between the traffic and the hardware.

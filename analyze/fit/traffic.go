@@ -23,6 +23,7 @@ const (
 type shape struct {
 	size   float64 // of the mean burst in the focus; infinite for flows without end
 	atOnce int     // senders of the focus; groups of so many take turns
+	groups grouping
 	qps    int
 	others manner
 }
@@ -116,8 +117,12 @@ func (d *demand) traffic(s shape) string {
 		every = 0
 	}
 	share := s.size / d.meanPayload()
-	for i, p := range d.focus {
-		add(p, share, every, every*unit.Time(i/s.atOnce)/unit.Time(d.turns(s))/unit.Nanosecond*unit.Nanosecond)
+	for turn := range d.turns(s) {
+		for i, p := range d.focus {
+			if s.groups[i] == turn {
+				add(p, share, every, every*unit.Time(turn)/unit.Time(d.turns(s))/unit.Nanosecond*unit.Nanosecond)
+			}
+		}
 	}
 	for _, p := range d.others {
 		switch s.others {

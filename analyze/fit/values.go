@@ -121,8 +121,8 @@ func (b *bench) values(isComplete bool) []Value {
 		values = append(values, spanning(Period, "Period", unit.Significant(size*period, 3), unit.Significant(low*period, 3), unit.Significant(high*period, 3),
 			func(x float64) string { return unit.Time(x * float64(unit.Microsecond)).Short() }))
 	}
-	for i := range values { // who takes turns with whom is not searched, and other groups can imply other values
-		values[i].Pinned = values[i].Pinned && b.turns(b.shapeAt(best)) == 1
+	for i := range values { // groups that were not tried can imply other values
+		values[i].Pinned = values[i].Pinned && len(b.groupings[best[fanInLadder]]) < mostGroupings
 	}
 	values = append(values, counting(QueuePairs, "Queue pairs of each", qpCounts, best[qpLadder], b.reachOf(fitting, qpLadder), math.Inf(1)))
 	if len(b.manners) > 1 {
