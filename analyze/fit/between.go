@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rocelab/rocelab/fabric/unit"
@@ -30,6 +31,25 @@ func (b *bench) between() (points []point) {
 		}
 		if likeliest != below && (least < b.misfitAt(fitting[0])-0.5 || b.wouldWiden(fitting, likeliest)) {
 			points = append(points, likeliest)
+		}
+	}
+	return points
+}
+
+// around returns sizes two and four times greater and smaller than the best of each shape that is not far
+// from fitting, where nothing near has been tried. Another valley may lie beyond a ridge.
+func (b *bench) around() (points []point) {
+	best, limit := b.best(), b.limit()
+	for _, p := range b.bestOfEach(func(p point) point { return sliceOf(p).with(groupLadder, 0) }) {
+		if b.misfitAt(p) > 2*nearly*limit || !slices.Equal(p[firstHardware:], best[firstHardware:]) {
+			continue
+		}
+		for _, factor := range []float64{0.25, 0.5, 2, 4} {
+			next := b.resized(p, factor)
+			isNear := func(q point) bool { return b.areWithin(math.Sqrt2, next, q) }
+			if !slices.ContainsFunc(b.tried, isNear) && !slices.ContainsFunc(points, isNear) {
+				points = append(points, next)
+			}
 		}
 	}
 	return points

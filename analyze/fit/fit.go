@@ -1,9 +1,10 @@
 // Package fit estimates what a capture does not tell: who sends to whom, in what bursts, over how many
 // queue pairs, and on what hardware. Start at Do.
 //
-// demand.go takes the pairs from the byte counters, and traffic.go gives them a shape in time. space.go
-// lists what can be tried, bench.go runs it, and misfit.go scores it. search.go finds the best point and
-// profile.go the others that fit, which values.go turns into ranges. page.go gives the answer.
+// demand.go takes the pairs from the byte counters, and traffic.go gives them a shape in time, with
+// the groups of turns.go. space.go lists what can be tried, bench.go runs it, and misfit.go scores it, with
+// peak.go and peers.go. search.go finds good points, and profile.go and between.go all that fit, which
+// values.go turns into ranges. page.go gives the answer.
 package fit
 
 import (

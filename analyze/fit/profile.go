@@ -37,6 +37,9 @@ func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
 		}
 		jobs, each := trying(b.between()), 1
 		if len(jobs) == 0 {
+			jobs = trying(b.around())
+		}
+		if len(jobs) == 0 {
 			jobs = b.regroupings(regrouped)
 		}
 		var starts []point
@@ -165,9 +168,7 @@ func (b *bench) makingUpFor(p point, ladder, rung int) point {
 		return p
 	}
 	if ladder == fanInLadder && !b.isEndless(p) {
-		size := b.sizes[p[sizeLadder]] * float64(b.fanIns[p[ladder]]) / float64(b.fanIns[rung])
-		nearest, _ := slices.BinarySearch(b.sizes, size)
-		p = p.with(sizeLadder, min(nearest, len(b.sizes)-2))
+		p = b.resized(p, float64(b.fanIns[p[ladder]])/float64(b.fanIns[rung]))
 	}
 	if ladder == fanInLadder {
 		p[groupLadder] = 0

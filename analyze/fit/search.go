@@ -36,11 +36,11 @@ func (b *bench) search(ctx context.Context) (isComplete bool, err error) {
 func (b *bench) scan() (jobs []func(*probe)) {
 	const mostOctaves = 10
 	all := b.plainest()
-	starts := []point{all, all.with(qpLadder, 2)}
-	for group := range min(len(b.groupings[b.half()]), mainGroupings) {
-		starts = append(starts, all.with(fanInLadder, b.half()).with(groupLadder, group))
+	half := all.with(fanInLadder, b.half())
+	starts := []point{all, all.with(qpLadder, 2), half, half.with(qpLadder, 2)}
+	if len(b.groupings[b.half()]) > 1 {
+		starts = append(starts, half.with(groupLadder, 1))
 	}
-	starts = slices.Compact(starts)
 	for manner := 1; manner < len(b.manners); manner++ {
 		starts = append(starts, all.with(othersLadder, manner))
 	}
@@ -114,11 +114,22 @@ func (b *bench) best() point { return b.ranked()[0] }
 func sliceOf(p point) point { return p.with(sizeLadder, 0) }
 
 // areClose is true of points of one slice whose sizes a search along it would not fail to join.
-func (s *space) areClose(p, q point) bool {
-	const factor = 1.7
-	last := int16(len(s.sizes) - 2)
-	a, b := s.sizes[max(min(p[sizeLadder], last), 0)], s.sizes[max(min(q[sizeLadder], last), 0)]
+func (s *space) areClose(p, q point) bool { return s.areWithin(1.7, p, q) }
+
+func (s *space) areWithin(factor float64, p, q point) bool {
+	a, b := s.finiteSize(p), s.finiteSize(q)
 	return sliceOf(p) == sliceOf(q) && max(a, b) <= factor*min(a, b)
+}
+
+// finiteSize takes endless flows as the largest burst, if there is one.
+func (s *space) finiteSize(p point) float64 {
+	return s.sizes[max(min(int(p[sizeLadder]), len(s.sizes)-2), 0)]
+}
+
+// resized scales a point's bursts, as far as the ladder goes.
+func (s *space) resized(p point, factor float64) point {
+	rung, _ := slices.BinarySearch(s.sizes, s.finiteSize(p)*factor)
+	return p.with(sizeLadder, max(min(rung, len(s.sizes)-2), 0))
 }
 
 // valleys returns the points that are close to no better one, best first. A slice can have several.
