@@ -55,6 +55,20 @@ func (b *bench) around() (points []point) {
 	return points
 }
 
+// beside returns the next sizes to the best of each fan-in that fits. A better best narrows every range.
+func (b *bench) beside() (points []point) {
+	limit := b.limit()
+	for _, p := range b.bestOfEachFanIn() {
+		for _, step := range []int{-1, 1, -2, 2} {
+			rung := int(p[sizeLadder]) + step
+			if _, isTried := b.outcomes[p.with(sizeLadder, rung)]; !isTried && b.misfitAt(p) <= limit && rung >= 0 && rung < len(b.sizes)-1 {
+				points = append(points, p.with(sizeLadder, rung))
+			}
+		}
+	}
+	return points
+}
+
 func (b *bench) wouldWiden(fitting []point, p point) bool {
 	for ladder := range b.ladders() {
 		isBelow := func(q point) bool { return q[ladder] <= p[ladder] }

@@ -37,7 +37,7 @@ func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
 		}
 		jobs, each := trying(b.between()), 1
 		if len(jobs) == 0 {
-			jobs = trying(b.around())
+			jobs = trying(append(b.beside(), b.around()...))
 		}
 		if len(jobs) == 0 {
 			jobs = b.regroupings(regrouped)
@@ -95,7 +95,8 @@ func (b *bench) unsearched(searched []point) (starts []point) {
 		}
 	}
 	followed := map[point]int{} // groupings, of points that are otherwise alike
-	for _, p := range b.valleys() {
+	const leading = 8 // valleys, which are always followed: a range may be vague only because the best is yet to be found
+	for rank, p := range b.valleys() {
 		if b.misfitAt(p) > nearly*limit || !slices.Equal(p[firstHardware:], best[firstHardware:]) {
 			continue
 		}
@@ -107,7 +108,7 @@ func (b *bench) unsearched(searched []point) (starts []point) {
 		for ladder := fanInLadder; ladder < groupLadder; ladder++ {
 			for rung := range b.rungs(ladder) {
 				isNext := rung == int(p[ladder])-1 || rung == int(p[ladder])+1
-				if p == best || isNext && (!fits(ladder, rung) || b.misfitAt(p) <= limit && !isVague) {
+				if p == best || isNext && (rank < leading || !fits(ladder, rung) || b.misfitAt(p) <= limit && !isVague) {
 					add(b.normal(b.makingUpFor(p, ladder, rung)))
 				}
 			}

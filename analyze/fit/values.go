@@ -101,8 +101,7 @@ func (b *bench) values(isComplete bool) []Value {
 	every, _ := b.timing(b.shapeAt(best))
 	size := b.sizes[best[sizeLadder]]
 	if !b.isEndless(best) { // one seed and a rough landscape do not support a narrower range
-		const leastMargin = 1.25
-		low, high = min(low, unit.Significant(size/leastMargin, 3)), max(high, unit.Significant(size*leastMargin, 3))
+		low, high = widened(low, size, high)
 	}
 	period := every.Microseconds() / size
 	orEndless := func(spell func(float64) string) func(float64) string {
@@ -139,6 +138,16 @@ func (b *bench) values(isComplete bool) []Value {
 		values[i].Pinned = values[i].Pinned && isComplete
 	}
 	return values
+}
+
+// widened leaves a margin on either side of the best, and then grows a narrow range about its middle.
+func widened(low, best, high float64) (float64, float64) {
+	const aboutBest, aboutMiddle = 1.12, 1.25
+	low, high = min(low, best/aboutBest), max(high, best*aboutBest)
+	if middle := math.Sqrt(low * high); high < low*aboutMiddle*aboutMiddle {
+		low, high = middle/aboutMiddle, middle*aboutMiddle
+	}
+	return unit.Significant(low, 3), unit.Significant(high, 3)
 }
 
 func (b *bench) choosing(name, label string, choices []string, fitting []point, ladder int) Value {
