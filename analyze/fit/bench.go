@@ -22,9 +22,9 @@ type bench struct {
 	budget, runs int
 	meter        *batch.Meter // which counts runs
 
-	tried    []point // in a fixed order
-	outcomes map[point]outcome
-	reseeded []point // where the noise was learnt
+	tried      []point // in a fixed order
+	outcomes   map[point]outcome
+	calibrated []point // where the noise was learnt
 }
 
 func (b *bench) run(ctx context.Context, p point, seed uint64) (outcome, error) {
@@ -102,23 +102,4 @@ func (b *bench) round(ctx context.Context, runsEach int, jobs []func(*probe)) (i
 		}
 	}
 	return len(jobs), err
-}
-
-// learnNoise runs the best point under other seeds, and again if that has moved far, since the noise of
-// other traffic says little of it.
-func (b *bench) learnNoise(ctx context.Context) error {
-	const seeds, mostTimes = 4, 3
-	p := b.best()
-	isNear := func(q point) bool {
-		return b.areClose(p, p.with(sizeLadder, int(q[sizeLadder]))) && p[fanInLadder] == q[fanInLadder]
-	}
-	if slices.ContainsFunc(b.reseeded, isNear) || len(b.reseeded) == mostTimes || b.budget-b.runs < seeds {
-		return nil
-	}
-	b.reseeded = append(b.reseeded, p)
-	runs, err := batch.Map(ctx, batch.Pool{Workers: b.threads}, seeds, func(job *batch.Job) (outcome, error) { return b.run(ctx, p, uint64(job.Index)+1) })
-	if b.runs += seeds; err == nil {
-		b.calibrate(append(runs, b.outcomes[p]))
-	}
-	return err
 }

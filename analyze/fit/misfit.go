@@ -37,7 +37,12 @@ type outcome struct {
 	peaks    [][]unit.Bytes
 	portions []portion // by peers
 	scale    float64   // the capture's interval over the run's
+	reruns   int       // under other seeds, of which and the first this is the mean
 }
+
+// sides is how many times a ratio to the capture holds the variance of one run: once for the capture, and
+// at most once for the outcome.
+func (o outcome) sides() float64 { return 1 + 1/float64(1+o.reruns) }
 
 // The model is taken to be right to within these shares.
 const eventError, throughputError = 0.08, 0.05
@@ -68,7 +73,7 @@ func newYardstick(d *demand) *yardstick {
 }
 
 func (y *yardstick) outcomeOf(sample compare.Sample, scale float64) outcome {
-	o := outcome{make([]compare.Tally, len(y.features)), sample.Peaks, y.portionsOf(sample), scale}
+	o := outcome{make([]compare.Tally, len(y.features)), sample.Peaks, y.portionsOf(sample), scale, 0}
 	for i, t := range sample.Tallies {
 		o.tallies[y.featureOf[i]].Count += t.Count
 		o.tallies[y.featureOf[i]].Resumes += t.Resumes
@@ -132,10 +137,10 @@ func (y *yardstick) chiSquare(o outcome, resumes float64) (total float64) {
 				continue
 			}
 			floor := y.floor(i, o)
-			// Both sides have the seeds' noise. Counts of events have at least Poisson's.
-			variance := throughputError*throughputError + 2*y.variance[i]
+			// Counts of events have at least Poisson's noise.
+			variance := throughputError*throughputError + o.sides()*y.variance[i]
 			if kind != compare.Throughput {
-				variance = eventError*eventError + max(2*y.variance[i], floor/fewEvents/(max(observed, simulated)+floor))
+				variance = eventError*eventError + max(o.sides()*y.variance[i], floor/fewEvents/(max(observed, simulated)+floor))
 			}
 			ratio, weight := math.Log((simulated+floor)/(observed+floor)), math.Sqrt(max(observed, simulated))
 			sum, weights = sum+weight*ratio*ratio/variance, weights+weight

@@ -69,7 +69,7 @@ func (y *yardstick) peakTerm(o outcome) float64 {
 		if !p.rose {
 			ratio = max(ratio, 0)
 		}
-		sum, weights = sum+weight*ratio*ratio/(eventError*eventError+2*p.variance), weights+weight
+		sum, weights = sum+weight*ratio*ratio/(eventError*eventError+o.sides()*p.variance), weights+weight
 	}
 	// A peak is one instant, and the map of ports to pools is assumed, so its tail is heavy: Student's t.
 	const freedom = 4

@@ -54,7 +54,7 @@ func (y *yardstick) peerTerm(o outcome) float64 {
 	for n, p := range y.peers {
 		observed, simulated := p.portion(func(i int) float64 { return y.counters[i].Observed.V / o.scale }), o.portions[n]
 		mean := min(observed.mean, simulated.mean)
-		variance := portError*portError + 2*max(p.variance, 1/(mean+fewEvents))
+		variance := portError*portError + o.sides()*max(p.variance, 1/(mean+fewEvents))
 		ratio, weight := math.Log(simulated.evenness()/observed.evenness()), math.Sqrt(mean)
 		sum, weights = sum+weight*ratio*ratio/variance, weights+weight
 	}

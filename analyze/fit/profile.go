@@ -30,6 +30,7 @@ func (b *bench) fitting() []point {
 func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
 	const runsEach, jobsInRound = 9, 6
 	var searched []point
+	isSettled := false // once, after which other seeds only refine the ranges
 	regrouped := map[point]bool{}
 	for {
 		if err := b.learnNoise(ctx); err != nil {
@@ -50,13 +51,24 @@ func (b *bench) profile(ctx context.Context) (isComplete bool, err error) {
 				starts, jobs = nil, trying(edges)
 			}
 		}
+		if len(jobs)+len(starts) == 0 {
+			p, found := b.unconfirmed()
+			if !found {
+				return true, nil
+			}
+			if _, err := b.reseed(ctx, p); err != nil {
+				return false, err
+			}
+			isSettled = true
+			continue
+		}
 		limit := b.limit()
 		for _, start := range starts {
 			jobs, each = append(jobs, func(j *probe) { j.bestSize(start, limit) }), runsEach
 		}
 		done, err := b.round(ctx, each, jobs)
 		if err != nil || done == 0 {
-			return len(jobs) == 0, err
+			return isSettled, err
 		}
 		searched = append(searched, starts[:min(done, len(starts))]...)
 	}
@@ -95,7 +107,7 @@ func (b *bench) unsearched(searched []point) (starts []point) {
 		}
 	}
 	followed := map[point]int{} // groupings, of points that are otherwise alike
-	const leading = 8 // valleys, which are always followed: a range may be vague only because the best is yet to be found
+	const leading = 8           // valleys, which are always followed: a range may be vague only because the best is yet to be found
 	for rank, p := range b.valleys() {
 		if b.misfitAt(p) > nearly*limit || !slices.Equal(p[firstHardware:], best[firstHardware:]) {
 			continue
