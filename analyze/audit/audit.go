@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
@@ -141,7 +142,7 @@ func listLines(one, several string) func(*finding.Finding, []Claim) {
 		}
 		switch n := len(numbers); {
 		case len(files) > 1:
-			f.Summary = fmt.Sprintf(several, n, " in "+count(len(files), "file")) + "."
+			f.Summary = fmt.Sprintf(several, n, " in "+output.Plural(len(files), "file")) + "."
 		case n > mostListed:
 			f.Summary = fmt.Sprintf(several, n, "") + ": " + strings.Join(numbers[:mostListed], ", ") + " and more."
 		case n > 1:
@@ -164,12 +165,4 @@ func (d *Device) doubts(about Subject) []finding.Evidence {
 	}
 	d.unread[about] = slices.DeleteFunc(d.Config.NotUnderstood(about), func(line finding.Evidence) bool { return waived[line.At] })
 	return d.unread[about]
-}
-
-// count writes "1 port" or "2 ports".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,7 +32,7 @@ func dataPathClaims(host *seen.Host, name string, options Options) (claims []Cla
 		claims = append(claims, h.at("", rule())...)
 	}
 	for _, n := range host.AllNICs() {
-		port := cmp.Or(n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, "NIC")
+		port := portOf(n)
 		claims = append(claims, h.at(port, slices.Concat(ipoibMode(n), h.countersGrow(n, port)))...)
 	}
 	return claims

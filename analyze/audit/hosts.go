@@ -23,6 +23,11 @@ type adapter struct {
 	sole bool
 }
 
+// portOf is what claims call a NIC.
+func portOf(n *seen.NIC) string {
+	return cmp.Or(n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, "NIC")
+}
+
 func showsQoS(n *seen.NIC) bool { return n.PFCPriorities.Known || n.TrustsDSCP.Known }
 
 func adaptersOf(host *seen.Host, name string) (adapters []*adapter) {
@@ -32,8 +37,7 @@ func adaptersOf(host *seen.Host, name string) (adapters []*adapter) {
 	}
 	shown := len(slices.DeleteFunc(slices.Clone(nics), func(n *seen.NIC) bool { return !showsQoS(n) }))
 	for _, n := range nics {
-		port := cmp.Or(n.Netdev.V, n.RDMADevice.V, n.PCIAddress.V, n.ToolDevice.V, "NIC")
-		adapters = append(adapters, &adapter{Place{name, port}, n, host.Trace(n), len(nics) == 1 || shown == 1 && showsQoS(n)})
+		adapters = append(adapters, &adapter{Place{name, portOf(n)}, n, host.Trace(n), len(nics) == 1 || shown == 1 && showsQoS(n)})
 	}
 	return adapters
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
@@ -192,7 +193,7 @@ func dropBeforePause(q queue) []finding.Finding {
 	return q.unlessDoubted(finding.Finding{
 		Rule:    "drop-before-pause",
 		Verdict: failIf(senders <= smallestIncast && origin.InDevice),
-		Summary: fmt.Sprintf("No-drop qos-group %d drops at %s before it pauses, from %s up.", q.group, rounded(limit.V), count(senders, "sender")),
+		Summary: fmt.Sprintf("No-drop qos-group %d drops at %s before it pauses, from %s up.", q.group, rounded(limit.V), output.Plural(senders, "sender")),
 		Detail: "The order must be mark, pause, drop. Each sender adds its own pause threshold to the queue, " +
 			"and the queue's limit does not grow with them." + q.caveat(origin),
 		Evidence: append(q.quote(limit.Origin), q.citePause()...),

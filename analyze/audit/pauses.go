@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/finding"
 )
@@ -84,7 +85,7 @@ func pausesSent(d *Device) []finding.Finding {
 	return []finding.Finding{{
 		Rule:    "pauses-sent",
 		Verdict: finding.Warn,
-		Summary: fmt.Sprintf("The switch sent pauses on %d of %s, %s in all.", len(senders), count(len(counted), "port"), total),
+		Summary: fmt.Sprintf("The switch sent pauses on %d of %s, %s in all.", len(senders), output.Plural(len(counted), "port"), total),
 		Detail: fmt.Sprintf("Traffic that entered by %s backed up in the switch. The most, %d, went out of %s.",
 			list(names(senders)), senders[0].PauseTx.V, senders[0].Port),
 		Evidence: quoteRows(senders),
@@ -114,7 +115,7 @@ func pausesReceived(d *Device) []finding.Finding {
 		return []finding.Finding{{
 			Rule:    "pauses-received",
 			Verdict: finding.Warn,
-			Summary: fmt.Sprintf("The switch received pauses on %s, %s in all.", count(len(paused), "port"), total),
+			Summary: fmt.Sprintf("The switch received pauses on %s, %s in all.", output.Plural(len(paused), "port"), total),
 			Detail: "The peer of " + list(names(paused)) +
 				" could not keep up: a host there is a slow receiver, and a switch there is congested further on.",
 			Evidence: quoteRows(paused),

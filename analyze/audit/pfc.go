@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/counter"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
@@ -69,7 +70,7 @@ func autoButOff(d *Device) (claims []Claim) {
 
 // sumAutoOff offers the change only for ports that have used PFC, and only on one switch.
 func sumAutoOff(f *finding.Finding, claims []Claim) {
-	f.Summary = fmt.Sprintf("PFC is set to auto but is off on %s, so nothing is lossless there.", count(len(claims), "port"))
+	f.Summary = fmt.Sprintf("PFC is set to auto but is off on %s, so nothing is lossless there.", output.Plural(len(claims), "port"))
 	var used []string
 	for _, c := range claims {
 		if c.Places[0].Device != claims[0].Places[0].Device {

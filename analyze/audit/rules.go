@@ -100,8 +100,8 @@ var ruleIndex = func() map[string]int {
 	return index
 }()
 
-// These judge a switch. The rules for counters are in traffic.go, for hosts in hosts.go, and for
-// links in links.go.
+// These judge a switch. The rules for counters are in traffic.go, for hosts in hosts.go, for
+// links in links.go, for PCIe in datapath.go, and for CPUs in package isolation.
 var (
 	// configRules and thresholdRules judge ports that share their settings. The second need no config.
 	configRules = []func(*view) []finding.Finding{

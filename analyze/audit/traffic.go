@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/fabric/device"
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/seen"
@@ -86,7 +87,7 @@ func (c counted) claim(f finding.Finding, counts ...seen.Count) []Claim {
 		for _, each := range claims {
 			total.Add(total, new(big.Int).SetUint64(each.tally))
 		}
-		merged.Summary = fmt.Sprintf(merged.Summary, humanize.BigComma(total), count(len(claims), noun))
+		merged.Summary = fmt.Sprintf(merged.Summary, humanize.BigComma(total), output.Plural(len(claims), noun))
 	}}}
 }
 

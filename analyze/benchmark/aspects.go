@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/rocelab/rocelab/fabric/pcie"
-	"github.com/rocelab/rocelab/fabric/seen"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -13,13 +12,6 @@ func pick[T any](condition bool, yes, no T) T {
 		return yes
 	}
 	return no
-}
-
-func spell[T any](f seen.Fact[T], how func(T) string) string {
-	if !f.Known {
-		return ""
-	}
-	return how(f.V)
 }
 
 func plain[T any](v T) string { return fmt.Sprint(v) }
@@ -31,7 +23,7 @@ var aspects = []struct {
 	name string
 	of   func(*End) string
 }{
-	{"MTU", func(e *End) string { return spell(e.MTU, inBytes) }},
+	{"MTU", func(e *End) string { return e.MTU.Spell(inBytes) }},
 	{"Message size", func(e *End) string {
 		if rows := e.shown.Rows; len(rows) > 0 && rows[0].Size != rows[len(rows)-1].Size {
 			return sizeText(rows[0].Size) + " to " + sizeText(rows[len(rows)-1].Size)
@@ -40,17 +32,17 @@ var aspects = []struct {
 		}
 		return ""
 	}},
-	{"Queue pairs or streams", func(e *End) string { return spell(e.Streams, plain) }},
+	{"Queue pairs or streams", func(e *End) string { return e.Streams.Spell(plain) }},
 	{"Traffic class", func(e *End) string {
-		return spell(e.ToS, func(tos int) string { return fmt.Sprintf("%d (DSCP %d)", tos, tos>>2) })
+		return e.ToS.Spell(func(tos int) string { return fmt.Sprintf("%d (DSCP %d)", tos, tos>>2) })
 	}},
-	{"Queue depth", func(e *End) string { return spell(e.shown.Depth, plain) }},
-	{"Link rate", func(e *End) string { return spell(e.Rate, unit.Rate.Short) }},
-	{"PCIe link", func(e *End) string { return spell(e.Link, pcie.Link.String) }},
-	{"PCIe payload", func(e *End) string { return spell(e.Payload, inBytes) }},
-	{"Relaxed ordering", func(e *End) string { return spell(e.Ordering, plain) }},
-	{"NUMA node of the test", func(e *End) string { return spell(e.shown.NUMANode, plain) }},
-	{"NUMA node of the NIC", func(e *End) string { return spell(e.path.NUMANode, plain) }},
+	{"Queue depth", func(e *End) string { return e.shown.Depth.Spell(plain) }},
+	{"Link rate", func(e *End) string { return e.Rate.Spell(unit.Rate.Short) }},
+	{"PCIe link", func(e *End) string { return e.Link.Spell(pcie.Link.String) }},
+	{"PCIe payload", func(e *End) string { return e.Payload.Spell(inBytes) }},
+	{"Relaxed ordering", func(e *End) string { return e.Ordering.Spell(plain) }},
+	{"NUMA node of the test", func(e *End) string { return e.shown.NUMANode.Spell(plain) }},
+	{"NUMA node of the NIC", func(e *End) string { return e.path.NUMANode.Spell(plain) }},
 	{"Memory", func(e *End) string {
 		return pick(e.shown.Tool == "perftest", pick(e.shown.GPUMemory, "GPU", "host"), "")
 	}},

@@ -116,7 +116,7 @@ func (r *Run) endTable() report.Table {
 	const alwaysShown = 4
 	table := report.Table{Header: []string{"Setting"}}
 	for _, e := range r.Ends {
-		table.Header = append(table.Header, output.JoinKnown(" ", e.Host, e.Device.V, spell(e.shown.Server, func(is bool) string {
+		table.Header = append(table.Header, output.JoinKnown(" ", e.Host, e.Device.V, e.shown.Server.Spell(func(is bool) string {
 			return pick(is, "(server)", "(client)")
 		})))
 	}

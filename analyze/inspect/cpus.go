@@ -45,11 +45,11 @@ func cpuRows(c *seen.Compute) [][2]string {
 	}
 	_, tickless := c.Boot.V.List("nohz_full")
 	return append(rows,
-		[2]string{"Isolated", spell(c.Boot, func(boot seen.Cmdline) string { return cmp.Or(boot.Isolated().Short(), "none") })},
-		[2]string{"Without a tick", cmp.Or(spell(c.Tickless, seen.CPUSet.Short), tickless.Short())},
+		[2]string{"Isolated", c.Boot.Spell(func(boot seen.Cmdline) string { return cmp.Or(boot.Isolated().Short(), "none") })},
+		[2]string{"Without a tick", cmp.Or(c.Tickless.Spell(seen.CPUSet.Short), tickless.Short())},
 		[2]string{"Governors", output.JoinKnown(", ", slices.Sorted(maps.Keys(governors))...)},
 		[2]string{"Interrupts", spellInterrupts(c.Interrupts)},
-		[2]string{"Pressure", spell(c.Pressure, spellPressure)},
+		[2]string{"Pressure", c.Pressure.Spell(spellPressure)},
 		[2]string{"Control groups", ifSet(len(c.Groups), output.Count)},
 		[2]string{"Threads", ifSet(len(c.Tasks), output.Count)})
 }
@@ -68,7 +68,7 @@ func spellInterrupts(table seen.Interrupts) string {
 		}
 	}
 	return output.JoinKnown(", ", output.Plural(devices, "IRQ")+" of devices", ifSet(placed, func(n int) string { return output.Count(n) + " with their CPUs" }),
-		either("counted twice", spell(table.Counted, func(seen.CPUSet) string { return "counted once" }))(table.Twice), spell(seen.Fact[string]{V: table.Interval.Short() + " apart", Known: table.Interval > 0}, printed))
+		either("counted twice", table.Counted.Spell(func(seen.CPUSet) string { return "counted once" }))(table.Twice), seen.Fact[string]{V: table.Interval.Short() + " apart", Known: table.Interval > 0}.Spell(printed))
 }
 
 func spellPressure(p seen.Pressure) string { return p.Share().Short() }
@@ -94,8 +94,8 @@ func workloadTable(all []*seen.Workload) report.Table {
 	table := report.Table{Header: []string{"Workload", "Pinned to", "Request", "Limit", "Used", "Throttled", "Waited"}}
 	for _, w := range all {
 		group := cmp.Or(w.Group, &seen.ControlGroup{})
-		table.Rows = append(table.Rows, report.Row(w.Name, either(w.CPUs.V.Short(), "")(w.Pinned), spell(w.Request, cpu.Amount.String), spell(w.Limit, spellLimit),
-			spell(w.Used(), func(used cpu.Amount) string { return fmt.Sprintf("%.2f", used.CPUs()) }), spell(group.Throttled, spellTally), spell(group.Pressure, spellPressure)))
+		table.Rows = append(table.Rows, report.Row(w.Name, either(w.CPUs.V.Short(), "")(w.Pinned), w.Request.Spell(cpu.Amount.String), w.Limit.Spell(spellLimit),
+			w.Used().Spell(func(used cpu.Amount) string { return fmt.Sprintf("%.2f", used.CPUs()) }), group.Throttled.Spell(spellTally), group.Pressure.Spell(spellPressure)))
 	}
 	return table
 }
@@ -106,7 +106,7 @@ func taskTable(tasks []*seen.Task, verbose bool) report.Table {
 	table := report.Table{Header: []string{"Thread", "May use", "Involuntary switches"}}
 	if verbose || len(tasks) <= few {
 		for _, t := range tasks {
-			table.Rows = append(table.Rows, report.Row(strings.TrimSpace(fmt.Sprint(t.ID, " ", t.Name)), spell(t.Allowed, seen.CPUSet.Short), spell(t.Preempted, spellTally)))
+			table.Rows = append(table.Rows, report.Row(strings.TrimSpace(fmt.Sprint(t.ID, " ", t.Name)), t.Allowed.Spell(seen.CPUSet.Short), t.Preempted.Spell(spellTally)))
 		}
 	}
 	return table
@@ -119,11 +119,11 @@ func (v view) clusterBlocks() []report.Block {
 	}
 	pools := report.Table{Header: []string{"Pool", "State", "Machines", "Updated"}}
 	for _, p := range v.Cluster.Pools {
-		pools.Rows = append(pools.Rows, report.Row(p.Name, either("degraded", either("updated", "not updated")(p.Updated))(p.Degraded), spell(p.Machines, printed), spell(p.Done, printed)))
+		pools.Rows = append(pools.Rows, report.Row(p.Name, either("degraded", either("updated", "not updated")(p.Updated))(p.Degraded), p.Machines.Spell(printed), p.Done.Spell(printed)))
 	}
 	nodes := report.Table{Header: []string{"Node", "CPUs", "Architecture"}}
 	for _, n := range v.Cluster.Nodes {
-		nodes.Rows = append(nodes.Rows, report.Row(n.Name, spell(n.Capacity, cpu.Amount.String), n.Architecture))
+		nodes.Rows = append(nodes.Rows, report.Row(n.Name, n.Capacity.Spell(cpu.Amount.String), n.Architecture))
 	}
 	pods := report.Table{Header: []string{"Pod", "QoS", "Own CPUs", "Runtime class", "Node"}}
 	for _, p := range v.Cluster.Pods {

@@ -26,8 +26,8 @@ func (v view) pciBlocks(h *seen.Host) []report.Block {
 	for _, card := range cards {
 		for i, hop := range h.PCI.Hops(card) {
 			d := hop.Lower
-			row := report.Row(cmp.Or(d.Label(), d.Port, "(no address)"), spell(hop.Trained(), pcie.Link.String), spell(d.Capable, pcie.Link.String),
-				spell(hop.Upper.Capable, pcie.Link.String), spell(d.Payload, inBytes), spell(d.ReadRequest, inBytes), spell(d.NUMANode, printed))
+			row := report.Row(cmp.Or(d.Label(), d.Port, "(no address)"), hop.Trained().Spell(pcie.Link.String), d.Capable.Spell(pcie.Link.String),
+				hop.Upper.Capable.Spell(pcie.Link.String), d.Payload.Spell(inBytes), d.ReadRequest.Spell(inBytes), d.NUMANode.Spell(printed))
 			if i > 0 {
 				row[0].Text = "switch " + row[0].Text
 			}
@@ -43,9 +43,9 @@ func (v view) benchmarkBlocks(h *seen.Host) (blocks []report.Block) {
 	runs, rest := first(v, h.Benchmarks)
 	for _, b := range runs {
 		heading := fmt.Sprintf("%s at %s, %s", b.Test, b.At.Short(), output.Plural(len(b.Rows), "row"))
-		settings := output.JoinKnown(", ", spell(b.Server, either("server", "client")), b.Device.V, b.Transport, spell(b.InfiniBand, either("InfiniBand", "Ethernet")),
-			spell(b.MTU, func(n unit.Bytes) string { return "MTU " + inBytes(n) }), spell(b.Streams, func(n int) string { return fmt.Sprint(n, " in parallel") }),
-			spell(b.ToS, func(n int) string { return fmt.Sprint("ToS ", n) }), spell(b.Ordering, func(o seen.Ordering) string { return "relaxed ordering " + string(o) }),
+		settings := output.JoinKnown(", ", b.Server.Spell(either("server", "client")), b.Device.V, b.Transport, b.InfiniBand.Spell(either("InfiniBand", "Ethernet")),
+			b.MTU.Spell(func(n unit.Bytes) string { return "MTU " + inBytes(n) }), b.Streams.Spell(func(n int) string { return fmt.Sprint(n, " in parallel") }),
+			b.ToS.Spell(func(n int) string { return fmt.Sprint("ToS ", n) }), b.Ordering.Spell(func(o seen.Ordering) string { return "relaxed ordering " + string(o) }),
 			either("both directions summed", "")(b.BothWays), either("loopback", "")(b.Loopback), either("GPU memory", "")(b.GPUMemory), b.Failure.V)
 		table := report.Table{Header: []string{"Bytes", "Average", "Peak", "Latency", "99%", "Most"}}
 		for _, row := range b.Rows {
@@ -64,5 +64,5 @@ func (v view) benchmarkBlocks(h *seen.Host) (blocks []report.Block) {
 }
 
 func ifSet[T comparable](v T, how func(T) string) string {
-	return spell(seen.Fact[T]{V: v, Known: v != *new(T)}, how)
+	return seen.Fact[T]{V: v, Known: v != *new(T)}.Spell(how)
 }

@@ -234,14 +234,6 @@ func (v view) sectionBlocks(sections []seen.Section, config []source.Position) (
 	return append(blocks, v.list(skipped)...)
 }
 
-// spell returns nothing for an unknown fact.
-func spell[T any](f seen.Fact[T], how func(T) string) string {
-	if !f.Known {
-		return ""
-	}
-	return how(f.V)
-}
-
 func either(yes, no string) func(bool) string {
 	return func(b bool) string {
 		if b {

@@ -23,7 +23,7 @@ func switchHeading(s *collect.Switch) string {
 	if p := s.Profile(); p != nil {
 		platform = "platform " + p.Name
 	}
-	return output.JoinKnown(", ", "Switch "+cmp.Or(s.Name.V, noName), s.Model.V, spell(s.Release, func(r string) string { return "release " + r }), platform)
+	return output.JoinKnown(", ", "Switch "+cmp.Or(s.Name.V, noName), s.Model.V, s.Release.Spell(func(r string) string { return "release " + r }), platform)
 }
 
 func (v view) switchBlocks(s *collect.Switch) []report.Block {
@@ -79,13 +79,13 @@ func (v view) portBlocks(s *collect.Switch) []report.Block {
 	var ranked [3][][]report.Cell
 	for _, p := range slices.Concat(s.Ports, s.Internal) {
 		c, rank := p.Counters(), 1
-		cells := []string{p.Name, spell(p.Rate, unit.Rate.Short), spell(p.MTU, inBytes), spellPFC(p)}
+		cells := []string{p.Name, p.Rate.Spell(unit.Rate.Short), p.MTU.Spell(inBytes), spellPFC(p)}
 		if p.Up.Known && !p.Up.V {
 			cells[1], rank = "down", 2
 		}
 		cells[1] = output.JoinKnown(" in ", cells[1], p.Channel.V)
 		for _, count := range []counter.Count{c.PauseTx, c.PauseRx, c.ECNMarked, p.Total(seen.IngressDrops), p.Total(seen.EgressDrops), p.Total(seen.CRCErrors)} {
-			if cells = append(cells, spell(seen.Fact[int64]{V: count.V, Known: count.Known}, output.Count[int64])); count.V > 0 {
+			if cells = append(cells, seen.Fact[int64]{V: count.V, Known: count.Known}.Spell(output.Count[int64])); count.V > 0 {
 				rank = 0
 			}
 		}
@@ -100,7 +100,7 @@ func (v view) portBlocks(s *collect.Switch) []report.Block {
 func inBytes(n unit.Bytes) string { return fmt.Sprint(int64(n)) }
 
 func spellPFC(p *seen.SwitchPort) string {
-	state := spell(p.PFCActive, either("on", "off"))
+	state := p.PFCActive.Spell(either("on", "off"))
 	if p.PFCActive.V && p.PFCPriorities.V != 0 {
 		state += " " + p.PFCPriorities.V.String()
 	}
@@ -117,14 +117,14 @@ func (v view) classBlocks(s *collect.Switch) []report.Block {
 	ports := map[row][]string{}
 	for _, p := range s.Ports {
 		for _, c := range p.Classes {
-			share := spell(c.Weight, func(w int) string { return fmt.Sprint(w, "%") })
+			share := c.Weight.Spell(func(w int) string { return fmt.Sprint(w, "%") })
 			if c.Strict.V > 0 {
 				share = "strict"
 			}
 			r := row{
-				fmt.Sprint(c.Group), spell(c.NoDrop, either("yes", "no")), share, spell(c.MTU, inBytes),
-				spell(c.XOFF, unit.Bytes.Short), spell(c.XON, unit.Bytes.Short), spell(c.Buffer, unit.Bytes.Short),
-				output.JoinKnown(" to ", spell(c.Kmin, unit.Bytes.Short), spell(c.Kmax, unit.Bytes.Short)),
+				fmt.Sprint(c.Group), c.NoDrop.Spell(either("yes", "no")), share, c.MTU.Spell(inBytes),
+				c.XOFF.Spell(unit.Bytes.Short), c.XON.Spell(unit.Bytes.Short), c.Buffer.Spell(unit.Bytes.Short),
+				output.JoinKnown(" to ", c.Kmin.Spell(unit.Bytes.Short), c.Kmax.Spell(unit.Bytes.Short)),
 			}
 			if !v.verbose && !c.NoDrop.V && c.XOFF.V == 0 && !c.Kmin.Known {
 				continue
@@ -145,13 +145,13 @@ func (v view) classBlocks(s *collect.Switch) []report.Block {
 func (v view) bufferBlocks(s *collect.Switch) []report.Block {
 	pools := report.Table{Header: []string{"Pool, in cells", "Used", "Peak", "Free", "Size"}}
 	for _, p := range s.Pools {
-		pools.Rows = append(pools.Rows, report.Row(p.Name, spell(p.Used, commas), spell(p.Peak, commas), spell(p.Free, commas), spell(p.Size, commas)))
+		pools.Rows = append(pools.Rows, report.Row(p.Name, p.Used.Spell(commas), p.Peak.Spell(commas), p.Free.Spell(commas), p.Size.Spell(commas)))
 	}
 	samples := report.Table{Header: []string{"Polled, so blind to microbursts", "Buffer", "Highest", "Over"}}
 	for _, p := range s.Ports {
 		if len(p.Samples) > 0 {
 			most := slices.MaxFunc(p.Samples, func(a, b seen.BufferSample) int { return cmp.Compare(a.Used.V, b.Used.V) })
-			samples.Rows = append(samples.Rows, report.Row(p.Name, most.Buffer, spell(most.Used, unit.Bytes.Short), most.Window))
+			samples.Rows = append(samples.Rows, report.Row(p.Name, most.Buffer, most.Used.Spell(unit.Bytes.Short), most.Window))
 		}
 	}
 	return append(v.table(pools), v.table(samples)...)
@@ -164,7 +164,7 @@ func spellCounts(counts seen.Counts) string {
 	var parts []string
 	for _, c := range counts {
 		if c.Value > 0 {
-			part := spell(seen.Fact[device.Group]{V: c.Group.V, Known: c.Group.Known}, func(g device.Group) string { return fmt.Sprintf("(group %d)", g) })
+			part := seen.Fact[device.Group]{V: c.Group.V, Known: c.Group.Known}.Spell(func(g device.Group) string { return fmt.Sprintf("(group %d)", g) })
 			parts = append(parts, output.JoinKnown(" ", c.Label, part, commas(c.Value)))
 		}
 	}

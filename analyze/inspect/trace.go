@@ -117,7 +117,7 @@ func (v view) traceBlocks() []report.Block {
 func (t *Trace) path() string {
 	steps := []string{fmt.Sprintf("%s sets ToS %d", t.Class.SetBy, t.Class.ToS.V), fmt.Sprint("DSCP ", t.DSCP)}
 	if t.Priority.Known {
-		steps = append(steps, output.JoinKnown(" ", fmt.Sprint("priority ", t.Priority.V), spell(t.Lossless, either("(PFC on)", "(PFC off)"))))
+		steps = append(steps, output.JoinKnown(" ", fmt.Sprint("priority ", t.Priority.V), t.Lossless.Spell(either("(PFC on)", "(PFC off)"))))
 	} else {
 		steps = append(steps, "priority unknown ("+t.Unknown+")")
 	}
@@ -125,9 +125,9 @@ func (t *Trace) path() string {
 	case !t.Group.Known:
 		steps = append(steps, "switch queue unknown ("+t.SwitchUnknown+")")
 	case t.Port == "":
-		steps = append(steps, fmt.Sprintf("qos-group %d (%s) if cabled to the one switch", t.Group.V, spell(t.NoDrop, either("no-drop", "drops"))))
+		steps = append(steps, fmt.Sprintf("qos-group %d (%s) if cabled to the one switch", t.Group.V, t.NoDrop.Spell(either("no-drop", "drops"))))
 	default:
-		steps = append(steps, fmt.Sprintf("qos-group %d (%s)", t.Group.V, spell(t.NoDrop, either("no-drop", "drops"))))
+		steps = append(steps, fmt.Sprintf("qos-group %d (%s)", t.Group.V, t.NoDrop.Spell(either("no-drop", "drops"))))
 	}
 	var path strings.Builder
 	path.WriteString(strings.Join(steps, " > "))

@@ -21,6 +21,14 @@ type Fact[T any] struct {
 // Shown returns a known fact.
 func Shown[T any](v T, at source.Position) Fact[T] { return Fact[T]{v, at, true} }
 
+// Spell writes the value in some way, or nothing if it is unknown.
+func (f Fact[T]) Spell(how func(T) string) string {
+	if !f.Known {
+		return ""
+	}
+	return how(f.V)
+}
+
 // IsZero lets a field tagged omitzero be left out of JSON when it is unknown.
 func (f Fact[T]) IsZero() bool { return !f.Known }
 
