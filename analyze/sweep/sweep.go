@@ -138,7 +138,7 @@ func (s *study) noteStore(stderr io.Writer) {
 		note(stderr, "did not use %s in the store", output.Plural(n, "damaged result"))
 	}
 	if err := s.unsaved.Load(); err != nil {
-		note(stderr, "this sweep could not be resumed without --store FOLDER: %v", *err)
+		note(stderr, "this sweep could not be resumed without --store DIR: %v", *err)
 	}
 }
 

@@ -50,7 +50,7 @@ judged, unless that is waived with a reason. It exits 2 on bad input.`,
 	flags.StringArrayVar(&request.Waivers, "waive", nil, "accept a finding, given a `WAIVER` such as 'RULE port=PORT: REASON'")
 	flags.StringArrayVar(&request.WaiverFiles, "waivers", nil, "read waivers from `FILE`, one a line")
 	flags.BoolVar(&request.Strict, "strict", false, "fail on warnings and unused waivers too")
-	flags.StringVar(&request.Out, "out", "", "write the findings to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "findings")
 	reportFlags(command, &request.Files)
 	flags.StringVar(&request.JUnit, "junit", "", "also write the findings as JUnit XML to `FILE`")
 	flags.BoolVarP(&request.Verbose, "verbose", "v", false, "give the evidence for what passed too")

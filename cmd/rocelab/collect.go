@@ -3,14 +3,11 @@ package main
 import (
 	"errors"
 	"math"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rocelab/rocelab/analyze/gather"
 	"github.com/rocelab/rocelab/analyze/output"
-	"github.com/rocelab/rocelab/collect/capture"
 )
 
 func collectCommand() *cobra.Command {
@@ -62,16 +59,11 @@ Exit codes: 0 done, 1 a device or COMMAND failed (the rest is kept), 2 bad input
 	}
 	flags := command.Flags()
 	flags.StringVar(&request.Out, "out", "", "write the capture to `DIR`, which must be new or empty")
-	flags.Func("interval", "take a snapshot every `TIME`, until Ctrl-C or --count (default "+gather.DefaultInterval.String()+")", waitingTime(&request.Interval))
+	flags.Func("interval", "take a snapshot every `TIME`, until Ctrl-C or --count (default "+gather.DefaultInterval.String()+")", realTime(&request.Interval))
 	countFlag(command, &request.Count, "count", 1, math.MaxInt32, "take `N` snapshots")
-	flags.Func("timeout", "give each device this `TIME` in a round (default: the inventory's, or 1m)", waitingTime(&request.Timeout))
+	flags.Func("timeout", "give each device this `TIME` in a round (default: the inventory's, or 1m)", realTime(&request.Timeout))
 	countFlag(command, &request.Parallel, "parallel", 1, 4096, "poll at most `N` devices at once (default "+output.Count(gather.DefaultParallel)+")")
-	flags.Func("via", "use `ssh|snmp` alone (default: each way that the inventory gives)", func(text string) error {
-		if request.Via = capture.Via(strings.ToLower(text)); request.Via != capture.SSH && request.Via != capture.SNMP {
-			return errors.New("write ssh or snmp")
-		}
-		return nil
-	})
+	viaFlag(command, &request.Via, "via", "use `ssh|snmp` alone (default: each way that the inventory gives)")
 	flags.BoolVar(&request.Local, "local", false, "read this host's NICs too, or alone without an inventory")
 	flags.BoolVar(&request.Sudo, "sudo", false, "let --local use sudo for the settings that need root")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "list every command and OID, and connect to nothing")
@@ -79,13 +71,4 @@ Exit codes: 0 done, 1 a device or COMMAND failed (the rest is kept), 2 bad input
 	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "print no progress or notes")
 	formatFlag(command, &request.Format, output.Text, output.CSV, output.JSON)
 	return command
-}
-
-func waitingTime(to *time.Duration) func(string) error {
-	return func(text string) (err error) {
-		if *to, err = time.ParseDuration(text); err != nil || *to <= 0 {
-			return errors.New("write a time above zero with its unit, such as 500ms, 5s or 2m")
-		}
-		return nil
-	}
 }

@@ -57,6 +57,6 @@ It exits 0 whether or not they agree.`,
 	threadsFlag(command, &request.Threads)
 	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE`; with --fit, write the fitted scenario there")
 	reportFlags(command, &request.Files)
-	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	quietFlag(command, &request.Quiet)
 	return command
 }

@@ -34,10 +34,10 @@ It exits 0 whatever it finds, and 2 on bad input.`,
 	overrideFlags(command, &request.Set)
 	threadsFlag(command, &request.Threads)
 	flags := command.Flags()
-	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "answer")
 	reportFlags(command, &request.Files)
 	flags.StringVar(&request.Starter, "starter", "", "write a starter scenario for the pasted files to `FILE`")
 	flags.BoolVarP(&request.Verbose, "verbose", "v", false, "give each finding's evidence and fix")
-	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	quietFlag(command, &request.Quiet)
 	return command
 }

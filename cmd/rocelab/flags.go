@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,6 +14,7 @@ import (
 	"github.com/rocelab/rocelab/analyze/catalog"
 	"github.com/rocelab/rocelab/analyze/output"
 	"github.com/rocelab/rocelab/analyze/report"
+	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/scenarios"
@@ -153,5 +155,35 @@ func splitAtDash(command *cobra.Command, arguments []string) (own, line []string
 		return arguments, nil, errors.New("name a command after --")
 	default:
 		return arguments[:dash], arguments[dash:], nil
+	}
+}
+
+// outFlag adds --out, for a command that otherwise prints what it makes.
+func outFlag(command *cobra.Command, path *string, what string) {
+	command.Flags().StringVar(path, "out", "", "write the "+what+" to `FILE` instead of standard output")
+}
+
+func quietFlag(command *cobra.Command, quiet *bool) {
+	command.Flags().BoolVarP(quiet, "quiet", "q", false, "show no progress")
+}
+
+// viaFlag adds a flag that takes ssh or snmp.
+func viaFlag(command *cobra.Command, via *capture.Via, name, usage string) {
+	command.Flags().Func(name, usage, func(text string) error {
+		if *via = capture.Via(strings.ToLower(text)); *via != capture.SSH && *via != capture.SNMP {
+			return errors.New("write ssh or snmp")
+		}
+		return nil
+	})
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions([]string{string(capture.SSH), string(capture.SNMP)}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// realTime reads a time on the wall clock.
+func realTime(to *time.Duration) func(string) error {
+	return func(text string) (err error) {
+		if *to, err = time.ParseDuration(text); err != nil || *to <= 0 {
+			return errors.New("write a time above zero with its unit, such as 500ms, 5s or 2m")
+		}
+		return nil
 	}
 }

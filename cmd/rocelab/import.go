@@ -25,6 +25,6 @@ With --out, more than 100 flows then go in a CSV file beside the scenario.`,
 			return twin.Import(command.Context(), request, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
-	command.Flags().StringVar(&request.Out, "out", "", "write the scenario to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "scenario")
 	return command
 }

@@ -29,7 +29,7 @@ It exits 0 whatever it finds, and 2 on bad input.`,
 	}
 	formatFlag(command, &request.Format, output.Text, output.JSON)
 	localFlag(command)
-	command.Flags().StringVar(&request.Out, "out", "", "write to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "results")
 	command.Flags().Func("link-speed", "time the pauses in captures by a link of this `RATE`, such as 100Gbps", func(text string) error {
 		rate := &request.Captures.LinkRate
 		if err := rate.UnmarshalText([]byte(text)); err != nil || *rate >= unit.Mbps {

@@ -2,13 +2,10 @@ package main
 
 import (
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rocelab/rocelab/analyze/lab"
-	"github.com/rocelab/rocelab/collect/capture"
 	"github.com/rocelab/rocelab/fabric/unit"
 )
 
@@ -54,12 +51,7 @@ Exit codes: 0 done, 1 could not serve or COMMAND failed, 2 bad input.`,
 	flags.BoolVar(&request.Frozen, "frozen", false, "simulate to --until, or to the scenario's end, before listening")
 	flags.Func("for", "end the lab after this real `TIME`", realTime(&request.For))
 	flags.Func("delay", "hold back each reply for this real `TIME`", realTime(&request.Delay))
-	flags.Func("only", "serve over `ssh|snmp` alone; hosts have no SNMP", func(text string) error {
-		if request.Only = capture.Via(strings.ToLower(text)); request.Only != capture.SSH && request.Only != capture.SNMP {
-			return errors.New("write ssh or snmp")
-		}
-		return nil
-	})
+	viaFlag(command, &request.Only, "only", "serve over `ssh|snmp` alone; hosts have no SNMP")
 	flags.BoolVar(&request.SwitchesOnly, "switches-only", false, "leave the hosts out")
 	flags.BoolVar(&request.ReadOnly, "read-only", false, "give an account that may not see the running-config")
 	flags.BoolVar(&request.Jump, "jump", false, "make the devices reachable only through a jump host, and so not by SNMP")
@@ -71,15 +63,6 @@ func simulatedTime(to *unit.Time) func(string) error {
 	return func(text string) error {
 		if to.UnmarshalText([]byte(text)) != nil || *to < unit.Nanosecond || *to > 3600*unit.Second {
 			return errors.New("write a time from 1ns to 3600s, such as 5ms")
-		}
-		return nil
-	}
-}
-
-func realTime(to *time.Duration) func(string) error {
-	return func(text string) (err error) {
-		if *to, err = time.ParseDuration(text); err != nil || *to < 0 {
-			return errors.New("write a time such as 50ms, 30s or 10m")
 		}
 		return nil
 	}

@@ -42,9 +42,8 @@ Exit codes: 0 done, 1 could not finish, 2 bad input, 3 an expectation failed.`,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	line := append([]string{root.Name()}, arguments...)
-	root.AddCommand(checkCommand(line), explainCommand(line), importCommand(), inspectCommand(), labCommand(), runCommand(line), scenariosCommand())
-	root.AddCommand(sweepCommand(line), tuneCommand(line))
-	root.AddCommand(collectCommand(), compareCommand(line))
+	root.AddCommand(checkCommand(line), collectCommand(), compareCommand(line), explainCommand(line), importCommand(), inspectCommand(),
+		labCommand(), runCommand(line), scenariosCommand(), sweepCommand(line), tuneCommand(line))
 	fitUsage(root)
 	root.SetArgs(line[1:])
 	root.SetOut(stdout)

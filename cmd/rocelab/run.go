@@ -33,7 +33,7 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 	threadsFlag(command, &request.Threads)
 	countFlag(command, &request.Replicates, "replicates", 1, run.MostReplicates, "run `N` seeds, for means with 95% intervals")
 	flags := command.Flags()
-	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "results")
 	reportFlags(command, &request.Files)
 	flags.Func("pcap", "capture a link, as `NODE:PORT=FILE`; repeatable", func(text string) error {
 		pcap, err := run.ParsePcap(text)
@@ -48,6 +48,6 @@ Exit codes: 0 done, 1 interrupted or stalled unexpectedly, 2 bad input, 3 an exp
 	flags.Func("tolerance", "let a total get worse by `NAME=AMOUNT`: 10%, 50us or off", request.Tolerances.Set)
 	flags.BoolVar(&request.Series, "series", false, "put time series in the JSON")
 	flags.BoolVar(&request.Flows, "flows", false, "list every flow, however many there are")
-	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	quietFlag(command, &request.Quiet)
 	return command
 }

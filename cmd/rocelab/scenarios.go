@@ -97,6 +97,6 @@ func schemaCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return catalog.Schema(out, command.OutOrStdout()) },
 	}
-	command.Flags().StringVar(&out, "out", "", "write the schema to `FILE` instead of standard output")
+	outFlag(command, &out, "schema")
 	return command
 }

@@ -50,9 +50,9 @@ Exit codes: 0 done, 1 interrupted, stalled or a shard missing, 2 bad input, 3 an
 		return err
 	})
 	flags.StringSliceVar(&request.Show, "show", nil, "put these `TOTALS` in the table and maps, such as drops,fct_mean")
-	flags.StringVar(&request.Out, "out", "", "write the results to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "results")
 	reportFlags(command, &request.Files)
-	flags.StringVar(&request.Store, "store", "", "keep and reuse results in `FOLDER` (for shards: "+sweep.SharedStore+")")
+	flags.StringVar(&request.Store, "store", "", "keep and reuse results in `DIR` (for shards: "+sweep.SharedStore+")")
 	flags.Func("shard", "only run part `I/N`, into the store; I counts from 1", func(text string) (err error) {
 		request.Shard, err = store.ParseShard(text)
 		return err
@@ -64,7 +64,7 @@ Exit codes: 0 done, 1 interrupted, stalled or a shard missing, 2 bad input, 3 an
 		request.Sbatch = append(request.Sbatch, options...)
 		return err
 	})
-	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	quietFlag(command, &request.Quiet)
 	return command
 }
 

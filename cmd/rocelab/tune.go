@@ -49,9 +49,9 @@ It exits 0 whether or not it recommends a change, and 3 if no setting keeps the 
 	formatFlag(command, &request.Format, output.Text, output.JSON)
 	overrideFlags(command, &request.Set)
 	threadsFlag(command, &request.Threads)
-	flags.StringVar(&request.Out, "out", "", "write the answer to `FILE` instead of standard output")
+	outFlag(command, &request.Out, "answer")
 	reportFlags(command, &request.Files)
-	flags.BoolVarP(&request.Quiet, "quiet", "q", false, "show no progress")
+	quietFlag(command, &request.Quiet)
 	return command
 }
 

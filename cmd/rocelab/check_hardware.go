@@ -19,8 +19,9 @@ var infiniBandRates = map[string]unit.Rate{"SDR": 10, "DDR": 20, "QDR": 40, "FDR
 func hardwareFlags(command *cobra.Command, options *audit.Options) {
 	flags := command.Flags()
 	flags.Func("speed", "take ports whose speed no file gives to run at `RATE`, such as 100G or QDR", func(text string) error {
-		if gigabits, ok := infiniBandRates[strings.ToUpper(text)]; ok {
-			options.Speed, options.InfiniBand = gigabits*unit.Gbps, true
+		var gigabits unit.Rate
+		if gigabits, options.InfiniBand = infiniBandRates[strings.ToUpper(text)]; options.InfiniBand {
+			options.Speed = gigabits * unit.Gbps
 			return nil
 		}
 		return within(&options.Speed, unit.Gbps, 10_000*unit.Gbps)(text)
