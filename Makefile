@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION := v2.16.0
 # The version is in the path, so changing it installs the new one.
 GOLANGCI_LINT := bin/$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test test-slurm lint validate validation-page trial trial-page fit-trial fit-trial-page dist bench tuning-page
+.PHONY: build test test-slurm lint validate validation-page trial trial-page fit-trial fit-trial-page dist bench tuning-page commands-page
 
 build:
 	go build -o rocelab ./cmd/rocelab
@@ -63,6 +63,9 @@ BENCH ?= OneThread|TwoThreads|Explain
 RUNS ?= 3
 bench:
 	go test ./cmd/rocelab -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x -timeout 1h
+
+commands-page:
+	go test ./cmd/rocelab -run '^$$' -bench Commands -benchtime 1x -timeout 1h -commands-page "$(CURDIR)/docs/performance.md"
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
