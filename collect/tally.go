@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rocelab/rocelab/collect/capture"
+	"github.com/rocelab/rocelab/collect/nic"
 	"github.com/rocelab/rocelab/collect/nxshow"
 	"github.com/rocelab/rocelab/collect/sysroot"
 	"github.com/rocelab/rocelab/collect/text"
@@ -202,7 +203,8 @@ func (d *tallied) read(f *feed) reading {
 	case len(r.answers) == 0:
 	case d.kind == capture.Linux: // earlier replies may name the NICs
 		var host seen.Host
-		_ = readNIC(f.files(), &host)
+		useful := feed{latest: slices.DeleteFunc(slices.Clone(f.latest), func(a answer) bool { return nic.ListsParameters(a.command) })}
+		_ = readNIC(useful.files(), &host)
 		for _, n := range host.NICs {
 			r.ports = append(r.ports, &seen.SwitchPort{Name: NICName(n), Counts: n.Counts})
 		}

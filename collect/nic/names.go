@@ -39,17 +39,25 @@ func namesOf(match []string) names {
 	return names{match[1], match[2], pci, strings.Replace(match[4], "_pci_cr", "_pciconf", 1)}
 }
 
+// mayHoldName spares most words the patterns, which are slow.
+func mayHoldName(text string) bool {
+	return strings.ContainsAny(text, "0123456789") || strings.Contains(text, "enx")
+}
+
 // deviceNamed tells from its form what a word names.
 func deviceNamed(word string) names {
 	isOtherPath := strings.HasPrefix(word, "/sys/") && !strings.HasPrefix(word, "/sys/bus/")
-	if isOtherPath || !strings.ContainsAny(word, "0123456789") && !strings.HasPrefix(word, "enx") {
-		return names{} // as most words are, for which the pattern is slow
+	if isOtherPath || !mayHoldName(word) {
+		return names{}
 	}
 	return namesOf(wholeName.FindStringSubmatch(word))
 }
 
 // namesInTitle returns the device that a title or a file's name mentions, if it mentions just one.
 func namesInTitle(title string) names {
+	if !mayHoldName(title) {
+		return names{}
+	}
 	at := nameInTitle.FindStringIndex(title)
 	if at == nil {
 		return names{}

@@ -26,14 +26,14 @@ func Holds(file text.File) bool {
 
 // Hostnames returns the hosts that the file has output of, as its prompts and NCCL's lines name them.
 func Hostnames(file text.File) []string {
-	r, mixes := newReader(file, nil), mayMixHosts(file)
-	r.run(func() bool { return !mixes && len(r.owners) > 0 && r.owners[len(r.owners)-1] != "" })
+	r, most := newReader(file, nil), possibleHosts(file)
+	r.run(func() bool { return most == 0 || most == 1 && len(r.hostnames()) == 1 })
 	return r.hostnames()
 }
 
-// mayMixHosts reads only the lines that can name a host, which is far quicker than Hostnames.
-func mayMixHosts(file text.File) bool {
-	r, first := newReader(file, nil), ""
+// possibleHosts counts, up to two, the hosts that the file could have output of. It reads only the lines that can name one.
+func possibleHosts(file text.File) int {
+	r, first := &reader{targets: map[string]*target{}}, ""
 	for raw := range strings.Lines(file.Text) {
 		if !strings.ContainsAny(raw, "#$%❯") && !strings.Contains(raw, "ssh") && !strings.Contains(raw, "NCCL") {
 			continue
@@ -41,18 +41,23 @@ func mayMixHosts(file text.File) bool {
 		if line := tidy(raw); r.readNCCL(line) || r.readCommand(line) {
 			for _, name := range []string{r.shell.host, r.owner, r.writer} {
 				if first = cmp.Or(first, name); name != "" && name != first {
-					return true
+					return 2
 				}
 			}
 		}
 	}
-	return false
+	return min(len(first), 1)
+}
+
+// ListsParameters reports whether a command lists DCQCN's parameters, which neither count anything nor link a NIC's names.
+func ListsParameters(command string) bool {
+	return strings.HasPrefix(command, "grep ") && strings.HasSuffix(command, "/ecn")
 }
 
 // Split returns a file for each host of a log that has several, with the other lines blank. It returns
 // any other file as it is, and one that is too large to split, which Read refuses.
 func Split(file text.File) []text.File {
-	if !mayMixHosts(file) {
+	if possibleHosts(file) < 2 {
 		return []text.File{file}
 	}
 	r := newReader(file, nil)
@@ -85,7 +90,7 @@ func Split(file text.File) []text.File {
 // Read adds what a file about one host shows, and keeps what it could read even if it returns problems.
 // Call Complete after a host's last file.
 func Read(file text.File, into *seen.Host) error {
-	if mayMixHosts(file) {
+	if possibleHosts(file) > 1 {
 		if names := Hostnames(file); len(names) > 1 {
 			return source.Problemf(source.Position{File: file.Name},
 				"holds the output of %d hosts, such as %s and %s: save each host's in its own file", len(names), names[0], names[1])

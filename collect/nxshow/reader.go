@@ -230,7 +230,7 @@ func (r *reader) readLine(line paste.Line) {
 }
 
 func (r *reader) ruleFor(line string) *rule {
-	if len(line) > longestLine {
+	if len(line) > longestLine || strings.HasPrefix(line, "/sys/") { // a host's listing, which is long
 		return nil
 	}
 	for _, rule := range openers() {
