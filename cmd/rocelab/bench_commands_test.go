@@ -56,7 +56,7 @@ func BenchmarkCommands(b *testing.B) {
 			for b.Loop() {
 				for i, folder := range folders {
 					emptyOutput(b, filepath.Join(folder, "new"), strings.Contains(command, "new/"))
-					costs[i].add(measure(b, folder, append([]string{program}, strings.Fields(command)...)...))
+					costs[i].add(measureAlone(b, folder, append([]string{program}, strings.Fields(command)...)))
 				}
 			}
 			row := []string{"`" + command + "`"}
@@ -74,6 +74,20 @@ func BenchmarkCommands(b *testing.B) {
 	if *commandsPage != "" && len(rows) == len(timedCommands) {
 		must(b, manual.Update(*commandsPage, "commands-page", table))
 	}
+}
+
+// measureAlone asks GNU time for the peak, as Linux counts this larger process's memory in that of its children.
+func measureAlone(b *testing.B, folder string, line []string) cost {
+	b.Helper()
+	file := filepath.Join(b.TempDir(), "peak")
+	const allowingFaults = `env time -q -f %M -o "$@" || [ $? = 3 ]`
+	spent := measure(b, folder, append([]string{"sh", "-c", allowingFaults, "sh", file}, line...)...)
+	kibibytes, err := os.ReadFile(file)
+	must(b, err)
+	_, err = fmt.Sscan(string(kibibytes), &spent.peakMiB)
+	must(b, err)
+	spent.peakMiB /= 1024
+	return spent
 }
 
 func emptyOutput(b *testing.B, path string, isFolder bool) {
