@@ -303,7 +303,7 @@ func joined(spans []span) (whole span, leftOut bool) {
 			continue
 		}
 		own := whole.ports[i].Counts
-		whole.ports[i].Counts = append(own, slices.DeleteFunc(port.Counts, func(c seen.Count) bool { return own.Has(c.Subject()) })...)
+		whole.ports[i].Counts = slices.Concat(own, slices.DeleteFunc(port.Counts, func(c seen.Count) bool { return own.Has(c.Subject()) }))
 	}
 	for _, port := range whole.ports {
 		largestLast(port.Counts)

@@ -91,8 +91,8 @@ func TestWalksFillInOnlyOverTheSameTime(t *testing.T) {
 }
 
 func TestHostsAreFollowedUnderAnyOfTheirNICsNames(t *testing.T) {
-	host := func(second, up, cnps int, more ...capture.Reply) capture.Snapshot {
-		replies := append(more, reply(second, "cat /proc/uptime", fmt.Sprintf("%d.25 9.00\n", up)),
+	host := func(second, up, cnps int, replies ...capture.Reply) capture.Snapshot {
+		replies = append(replies, reply(second, "cat /proc/uptime", fmt.Sprintf("%d.25 9.00\n", up)),
 			reply(second, "grep -rsH . /sys/class/infiniband/*/ports/*/hw_counters", fmt.Sprintf("/sys/class/infiniband/mlx5_0/ports/1/hw_counters/np_cnp_sent:%d\n", cnps)),
 			reply(second, "ethtool -S ens1f0", fmt.Sprintf("NIC statistics:\n     rx_prio3_pause: %d\n", 2*cnps)))
 		return capture.Snapshot{Devices: []capture.Device{{Name: "node1", Kind: capture.Linux, Replies: replies}}}

@@ -33,9 +33,9 @@ func (e end) expectsPFC() bool {
 // kind is the same for switch ports that the rules cannot tell apart.
 func (e end) kind() string {
 	var kind strings.Builder
-	kind.WriteString(fmt.Sprint(e.pfc.v, "/", e.trust.v, "/", e.mtu.v, e.lossless))
+	fmt.Fprint(&kind, e.pfc.v, "/", e.trust.v, "/", e.mtu.v, e.lossless)
 	for _, dscp := range e.lossless {
-		kind.WriteString(fmt.Sprint(e.priority(dscp).v))
+		fmt.Fprint(&kind, e.priority(dscp).v)
 	}
 	return kind.String()
 }

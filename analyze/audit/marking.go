@@ -113,7 +113,7 @@ func (v *view) farBelow(g device.Group, lowRate, highRate unit.Rate) finding.Fin
 	detail.WriteString("Thresholds usually rise with speed, at most in proportion, so one pair may be a slip or a leftover from a test.")
 	for _, rate := range []unit.Rate{lowRate, highRate} {
 		if !slices.Contains(v.speeds, rate) {
-			detail.WriteString(fmt.Sprintf(" No port runs at %s, so its values have no effect.", speedName(rate)))
+			fmt.Fprintf(&detail, " No port runs at %s, so its values have no effect.", speedName(rate))
 		}
 	}
 	return finding.Finding{

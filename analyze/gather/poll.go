@@ -55,9 +55,9 @@ func (f *fleet) pollFresh(ctx context.Context) capture.Snapshot {
 		if again.Error != "" {
 			return // the first replies are whole
 		}
-		s.Devices[i].Replies = append(again.Replies, slices.DeleteFunc(s.Devices[i].Replies, func(old capture.Reply) bool {
+		s.Devices[i].Replies = slices.Concat(again.Replies, slices.DeleteFunc(s.Devices[i].Replies, func(old capture.Reply) bool {
 			return slices.ContainsFunc(again.Replies, func(r capture.Reply) bool { return r.Via == old.Via && r.Command == old.Command })
-		})...)
+		}))
 	})
 	return s
 }

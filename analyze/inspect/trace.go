@@ -132,7 +132,7 @@ func (t *Trace) path() string {
 	var path strings.Builder
 	path.WriteString(strings.Join(steps, " > "))
 	for _, other := range t.Overrides {
-		path.WriteString(fmt.Sprintf("; ToS %d from %s is not used", other.ToS.V, other.SetBy))
+		fmt.Fprintf(&path, "; ToS %d from %s is not used", other.ToS.V, other.SetBy)
 	}
 	return path.String()
 }

@@ -110,7 +110,7 @@ func (m CPUMap) load() (load map[int]float64, most float64, what string) {
 	return load, most, "IRQs sent there"
 }
 
-func (m CPUMap) drawing() (drawing, error) { //nolint:unparam // a figure may fail
+func (m CPUMap) drawing() (drawing, error) {
 	const nicLine, leastHeight = vg.Length(12), 72
 	rows, threads := m.rows(), max(m.Host.Compute.ThreadsPerCore(), 1)
 	load, most, what := m.load()

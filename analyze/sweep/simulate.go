@@ -72,7 +72,7 @@ func (s *study) gather(ctx context.Context, shard store.Shard, simulate bool, st
 		at, scenario := s.resolve(point)
 		if at.problem != nil {
 			*kept = sample{done: true, refused: s.reason(point, at.problem)}
-			return nil
+			return nil //nolint:nilerr // an impossible point is listed as skipped
 		}
 		seed := at.seed + uint64(run%s.Replicates)
 		key := store.KeyOf(s.sweep.Build, at.digest, seed)

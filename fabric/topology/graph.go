@@ -81,7 +81,10 @@ func (g *Graph) PortCount() int { return 2 * len(g.Links) }
 // PortIDs yields every port.
 func (g *Graph) PortIDs() iter.Seq[PortID] {
 	return func(yield func(PortID) bool) {
-		for p := PortID(0); int(p) < g.PortCount() && yield(p); p++ {
+		for p := range PortID(g.PortCount()) {
+			if !yield(p) {
+				return
+			}
 		}
 	}
 }

@@ -61,12 +61,13 @@ func (g *Goal) Gauge(tried, today, all Record) (gauge Gauge) {
 	}
 	y := g.Objective()
 	value, now := y.Mean(tried...), y.Mean(all...)
-	if g.CountsPauses() {
+	switch {
+	case g.CountsPauses():
 		// Pauses count by their ratio, down to a hundredth of today's.
 		gauge.Objective = math.Asinh(value / (now/100 + 0.5))
-	} else if math.IsNaN(now) || now == 0 {
+	case math.IsNaN(now) || now == 0:
 		gauge.Objective = math.Asinh(y.worseBy(value, 1))
-	} else {
+	default:
 		gauge.Objective = math.Asinh(y.worseBy(value-now, now) / knee)
 	}
 	if math.IsNaN(value) {
