@@ -134,11 +134,12 @@ func (p *processors) cores(all []*seen.Workload, node *seen.Node, threads int) {
 // weights of such groups keep their ratio.
 func shareKeys(prefix string, w *seen.Workload, limit seen.Fact[cpu.Amount]) (keys []key) {
 	most := min(cmp.Or(limit.V, mostCPUs*cpu.One), mostCPUs*cpu.One)
-	if w.Request.Known {
+	switch {
+	case w.Request.Known:
 		keys = append(keys, shownAt(prefix+"request", min(w.Request.V, most), "", w.Request.At))
-	} else if w.Group != nil && w.Group.Weight.V > 0 {
+	case w.Group != nil && w.Group.Weight.V > 0:
 		keys = append(keys, guessed(prefix+"request", min(cpu.RequestOfWeight(int64(w.Group.Weight.V)), most), "guessed from the weight at "+w.Group.Weight.At.Short()))
-	} else if w.Group != nil && w.Group.Shares.V > 0 {
+	case w.Group != nil && w.Group.Shares.V > 0:
 		keys = append(keys, shownAt(prefix+"request", min(cpu.RequestOf(int64(w.Group.Shares.V)), most), "by the shares at ", w.Group.Shares.At))
 	}
 	if limit.V > 0 {
