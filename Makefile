@@ -27,7 +27,7 @@ validation-page:
 	go run ./analyze/validate -page docs/validation.md
 
 # Seeds below 100 are for development. The figures in the manual are from one that was not used for it.
-SEED ?= 2027
+SEED ?= 2028
 trial:
 	go run ./analyze/trial -seed $(SEED)
 
