@@ -67,9 +67,7 @@ func (v *investigation) report(ctx context.Context) (*report.Page, error) {
 	page.Sections = slices.Concat(v.hypothesisSection(true), v.variantSection(), v.diagnosisSections(true), v.testSection(true), history)
 	page.Sections = append(page.Sections, findingSections(v.findings, v.configs, true, true)...)
 	page.Footer.Seed = strconv.FormatUint(v.base.Seed, 10)
-	for _, a := range v.commonAssumptions() {
-		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(a))
-	}
+	page.Footer.Assumed = v.commonAssumptions()
 	return page, nil
 }
 

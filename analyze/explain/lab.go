@@ -248,7 +248,7 @@ func anyLacks[Device any](devices []Device, has func(Device) bool) bool {
 
 func (r *reading) document() *Document {
 	d := &Document{
-		Envelope: output.NewEnvelope(r.countsTraffic() && r.Simulated), Summary: r.verdict().Text, Findings: output.OrEmpty(r.findings),
+		Envelope: output.NewEnvelope(r.lab.Simulated()), Summary: r.verdict().Text, Findings: output.OrEmpty(r.findings),
 		Causes: r.causes, PauseRoots: []*diagnose.Root{}, ConfigLines: linesOf(r.configs()), Commands: r.commands(),
 	}
 	if r.platform != nil {
@@ -314,7 +314,9 @@ func (r *reading) title() string {
 	if len(r.paths) > mostNamed {
 		name = output.Plural(len(r.files), "file")
 	}
-	if !r.countsTraffic() {
+	if !r.countsTraffic() && r.lab.Simulated() {
+		return name + " (read from simulated devices)"
+	} else if !r.countsTraffic() {
 		return name + " (read, not simulated)"
 	}
 	about := []string{output.Count(int64(len(r.lab.Switches))) + " switch", output.Plural(len(r.lab.Hosts), "host")}
@@ -372,8 +374,6 @@ func (r *reading) report(ctx context.Context) (*report.Page, error) {
 	history, err := draw(ctx, r.threads, false, []exhibit{{title, "Under " + t.Workload + ": " + diagnose.Effect(&t.Before) + ".", false, t.Experiments[0]}, afterTest(title, false, t)})
 	page.Sections = slices.Insert(page.Sections, len(maps)+1, history...)
 	page.Footer.Seed = fmt.Sprint(t.Experiments[0].Seed)
-	for _, a := range r.Assumed() {
-		page.Footer.Assumed = append(page.Footer.Assumed, report.Assumption(a))
-	}
+	page.Footer.Assumed = r.Assumed()
 	return page, err
 }

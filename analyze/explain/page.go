@@ -81,6 +81,9 @@ func (v *investigation) pausesTake() string {
 		shown += float64(row.PauseTx.V)
 	}
 	simulated, _ := table.pausesIn(run)
+	if simulated == 0 {
+		return ""
+	}
 	span := float64(run.Totals.End) * shown / float64(simulated)
 	take := func() string {
 		return fmt.Sprintf("At the simulated rate the table's %s take %s", output.Plural(int64(shown), "pause"), unit.Time(span).Short())

@@ -126,9 +126,9 @@ func trialTable(heading string, t *diagnose.Trial) report.Table {
 
 // withRollback gives the rollback as comments, so that pasting the whole block does not undo it.
 func withRollback(change *finding.Change) report.Code {
-	comment := "!"
-	if first := strings.Fields(change.Lines[0])[0]; slices.Contains([]string{"echo", "export", "lspci", "mlnx_qos"}, first) {
-		comment = "#"
+	comment := "#" // the safe guess: a switch does not act on such a line, but a shell runs one that starts with !
+	if first := strings.Fields(change.Lines[0])[0]; slices.Contains([]string{"policy-map", "class-map", "interface", "hardware", "system", "priority-flow-control", "no"}, first) {
+		comment = "!"
 	}
 	lines := slices.Clone(report.Code(change.Lines))
 	for _, line := range change.Rollback {

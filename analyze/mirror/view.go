@@ -142,10 +142,18 @@ func includes(words []string, file string) bool {
 
 // covers reports whether a shell's pattern matches a file or a folder above it.
 func covers(pattern, file string) bool {
-	for pattern = path.Clean(pattern); file != "/"; file = path.Dir(file) {
-		if matches, _ := path.Match(pattern, file); matches {
-			return true
-		}
+	literal := pattern
+	if wild := strings.IndexAny(pattern, `*?[\`); wild >= 0 {
+		literal = pattern[:wild]
 	}
-	return false
+	if !strings.HasPrefix(literal, "/") || !strings.HasPrefix(file, strings.TrimSuffix(literal, "/")) {
+		return false
+	}
+	// No wildcard matches a slash, so only the folder at the pattern's own depth can match.
+	pattern = path.Clean(pattern)
+	for range strings.Count(file, "/") - strings.Count(pattern, "/") {
+		file = file[:strings.LastIndexByte(file, '/')]
+	}
+	matches, _ := path.Match(pattern, file)
+	return matches
 }

@@ -45,13 +45,10 @@ type Section struct {
 // A Footer holds what is needed to judge and repeat the result. The version is added to it.
 type Footer struct {
 	Inputs  []string
-	Assumed []Assumption
+	Assumed []scenarios.Assumption
 	Seed    string   // such as 1, or 1 to 10; empty when nothing was simulated
 	Command []string // the arguments, from rocelab on
 }
-
-// An Assumption is a value that no source backs.
-type Assumption = scenarios.Assumption
 
 // InputsOf lists a scenario for a Footer: the files that it was read from, or its name if it is built in.
 func InputsOf(name string, files []string) []string {

@@ -13,6 +13,7 @@ import (
 	"github.com/rocelab/rocelab/fabric/finding"
 	"github.com/rocelab/rocelab/fabric/source"
 	"github.com/rocelab/rocelab/fabric/unit"
+	"github.com/rocelab/rocelab/scenarios"
 	"github.com/rocelab/rocelab/sim/result"
 )
 
@@ -49,7 +50,7 @@ func everyBlock(text string) *Page {
 			}}}},
 			{"Only in HTML", []Block{Folded{text, []Block{table}}, Charts(RunCharts(madeUpRun(text, 1000)))}},
 		},
-		Footer: Footer{[]string{text}, []Assumption{{Key: text, Value: text, Basis: text}}, text, []string{"rocelab", "run", text}},
+		Footer: Footer{[]string{text}, []scenarios.Assumption{{Key: text, Value: text, Basis: text}}, text, []string{"rocelab", "run", text}},
 	}
 }
 

@@ -107,7 +107,8 @@ func reportPage(ctx context.Context, studies []*study) (*report.Page, error) {
 		seeds = append(seeds, prefix+s.seeds())
 		footer.Inputs = append(footer.Inputs, report.InputsOf(s.scenario.Name, s.scenario.Inputs)...)
 		for _, a := range s.scenario.Assumed() {
-			footer.Assumed = append(footer.Assumed, report.Assumption{Key: prefix + a.Key, Value: a.Value, Basis: a.Basis})
+			a.Key = prefix + a.Key
+			footer.Assumed = append(footer.Assumed, a)
 		}
 	}
 	footer.Seed = strings.Join(seeds, "; ")
