@@ -5,7 +5,7 @@ go 1.27.0
 require (
 	github.com/VictoriaMetrics/metrics v1.45.1
 	github.com/agnivade/levenshtein v1.2.2
-	github.com/chromedp/cdproto v0.162.7
+	github.com/chromedp/cdproto v0.162.10
 	github.com/chromedp/chromedp v0.25.2
 	github.com/creack/pty v1.1.25
 	github.com/dustin/go-humanize v1.1.0
