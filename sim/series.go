@@ -20,7 +20,7 @@ type recorder struct {
 // A sample reads every class of every port, so on a large fabric the grid is coarser.
 const (
 	mostPoints, fewestPoints = 512, 64
-	mostPointsInAll          = 1 << 21
+	mostPointsInAll          = 1 << 20
 )
 
 // A Zoom is a close look at one node's queues. The run should not be advanced beyond its span.
