@@ -158,12 +158,13 @@ func (q *queue) silent(isOn bool) []*Cause {
 		marked = "marks only " + plural(q.marks.V, "packet")
 	}
 	above := q.cause(ECNAbovePFC, leading, "%s %s: before its senders fill it to the Kmin of %s, %s.", q.Name(), marked, q.kmin.Short(), q.stop())
-	if !q.knowsRamp() {
+	switch {
+	case !q.knowsRamp():
 		above.Summary, above.plant = fmt.Sprintf("%s %s. Its Kmin may be above the depth at which %s.", q.Name(), marked, q.stop()), q.raiseRamp()
-	} else if q.reach > q.kmin && (!q.knows(q.limit) || q.isVOQ()) {
+	case q.reach > q.kmin && (!q.knows(q.limit) || q.isVOQ()):
 		above.Summary = fmt.Sprintf("%s %s. It should reach about %s before %s, but if that comes sooner it may never get far past the Kmin of %s.",
 			q.Name(), marked, q.reach.Short(), q.stop(), q.kmin.Short())
-	} else if q.reach > q.kmin {
+	case q.reach > q.kmin:
 		above.Clause = "PFC holds the queue where it hardly marks"
 		above.Summary = fmt.Sprintf("%s %s: it can pass Kmin, but at %s or less %s, where its ramp marks at most %s of packets.",
 			q.Name(), marked, q.reach.Short(), q.stop(), percent(q.chanceAt(q.reach)))

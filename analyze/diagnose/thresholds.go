@@ -72,8 +72,8 @@ var (
 	gentle = [...]slope{{1, 3}, {8, 64}}
 )
 
-func (s slope) upTo(kmax unit.Bytes) ramp {
-	return ramp{twoDigits(twoDigits(kmax) / s.part), twoDigits(kmax)}
+func (shape slope) upTo(kmax unit.Bytes) ramp {
+	return ramp{twoDigits(twoDigits(kmax) / shape.part), twoDigits(kmax)}
 }
 
 // seen returns the depth that the marker gets to see.

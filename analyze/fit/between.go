@@ -73,7 +73,7 @@ func (b *bench) wouldWiden(fitting []point, p point) bool {
 	for ladder := range b.ladders() {
 		isBelow := func(q point) bool { return q[ladder] <= p[ladder] }
 		isAbove := func(q point) bool { return q[ladder] >= p[ladder] }
-		if ladder != groupLadder && !(slices.ContainsFunc(fitting, isBelow) && slices.ContainsFunc(fitting, isAbove)) {
+		if ladder != groupLadder && (!slices.ContainsFunc(fitting, isBelow) || !slices.ContainsFunc(fitting, isAbove)) {
 			return true
 		}
 	}
